@@ -1,0 +1,29 @@
+/*
+ * DTL beside MPI. A team is an intracommunicator whose members all run DTL. It runs one collective
+ * at a time, in the same order everywhere, and all members get the same status. DTL communicates
+ * on a duplicate, so the program's messages and error handlers are left alone.
+ */
+#ifndef DTL_MPI_H
+#define DTL_MPI_H
+
+#include <dtl.h>
+
+#include <mpi.h>
+
+DTL_BEGIN_DECLS
+
+/* As dtl_init, on the ranks of `comm`, which dtl_rank() then numbers. MPI must be running. */
+dtl_status dtl_init_comm(MPI_Comm comm);
+
+/* Only members can reach the array. The communicator may be freed afterwards. */
+dtl_status dtl_commit_comm(dtl_array *array, MPI_Comm team);
+
+dtl_status dtl_barrier_comm(MPI_Comm team);
+
+/* Translate between a team's ranks and those of dtl_rank(). A non-member is DTL_ERR_INVALID. */
+dtl_status dtl_rank_from_team(MPI_Comm team, int team_rank, int *rank);
+dtl_status dtl_rank_in_team(MPI_Comm team, int rank, int *team_rank);
+
+DTL_END_DECLS
+
+#endif

@@ -1,0 +1,47 @@
+/* Start-up, shutdown, the barrier and progress. */
+#ifndef DTL_RUNTIME_H
+#define DTL_RUNTIME_H
+
+#include <dtl/status.h>
+
+DTL_BEGIN_DECLS
+
+/*
+ * Collective over MPI_COMM_WORLD. Starts MPI, asking for MPI_THREAD_MULTIPLE, if the program has
+ * not. Calls nest: only the first dtl_init and the last dtl_finalize do anything.
+ */
+dtl_status dtl_init(void);
+
+/*
+ * Collective. Releases every array, heap block and registration that is left, and ends MPI only if
+ * dtl_init started it. If MPI_Finalize comes first it does this work, and dtl_finalize succeeds.
+ */
+dtl_status dtl_finalize(void);
+
+int dtl_rank(void); /* -1 while DTL is not running */
+int dtl_size(void); /* 0 while DTL is not running */
+
+/* 1 if arrays and heap blocks of `rank` can be mapped here, as the caller's own are; else 0. */
+int dtl_shares_memory(int rank);
+
+/*
+ * Collective. Completes what any thread of any rank issued before it, and orders plain loads and
+ * stores too.
+ */
+dtl_status dtl_barrier(void);
+
+/* Serves peers' accesses and messages once, for callers that poll. */
+dtl_status dtl_progress(void);
+
+/* What serves accesses that reach this rank through MPI while the rank computes. */
+typedef enum dtl_progress_mode {
+    DTL_PROGRESS_NOT_NEEDED, /* nothing of this rank's is reached through MPI */
+    DTL_PROGRESS_THREAD,     /* DTL's progress thread */
+    DTL_PROGRESS_CALLS       /* nothing: such an access may wait until the rank calls DTL or MPI */
+} dtl_progress_mode;
+
+dtl_progress_mode dtl_progress_in_force(void);
+
+DTL_END_DECLS
+
+#endif
