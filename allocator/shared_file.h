@@ -1,0 +1,41 @@
+/*
+ * Memory that other processes of the node can map: a shared mapping of a file with no name, so a
+ * killed job leaves nothing behind. Works whether or not the allocator is started.
+ */
+#ifndef ALLOCATOR_SHARED_FILE_H
+#define ALLOCATOR_SHARED_FILE_H
+
+#include "util/compiler.h"
+
+#include <dtl/status.h>
+
+/* Plain data that tells another process how to open a file, and how to be sure it is the one. */
+struct file_ticket {
+    int32_t process;
+    int32_t descriptor; /* negative: there is no file, the memory is private */
+    uint64_t device;
+    uint64_t inode;
+    uint64_t bytes;
+    uint64_t alignment; /* of a mapping that is to get the same huge pages */
+};
+
+struct mapping {
+    char *base;
+    size_t bytes;
+    struct file_ticket ticket;
+};
+
+/*
+ * Zeroed small pages for DTL's own tables, which cost memory only once touched. Private memory
+ * unless `shared`. `name` shows in /proc/PID/maps.
+ */
+MUST_CHECK dtl_status mapping_create(const char *name, size_t bytes, bool shared,
+                                     struct mapping *mapping);
+void mapping_destroy(struct mapping *mapping);
+
+/* Maps the whole of a peer's file, aligned, once it has proved to be that file. Keeps no
+ * descriptor. */
+MUST_CHECK dtl_status peer_file_map(const struct file_ticket *ticket, char **base);
+void peer_file_unmap(char *base, size_t bytes);
+
+#endif

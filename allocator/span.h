@@ -1,0 +1,34 @@
+/* Spans: runs of whole, aligned pages for arrays. */
+#ifndef ALLOCATOR_SPAN_H
+#define ALLOCATOR_SPAN_H
+
+#include "allocator/segment.h"
+
+#include <dtl/array.h>
+
+struct span {
+    char *data;
+    size_t bytes; /* a multiple of page_size */
+    size_t page_size;
+    const struct segment *segment; /* `data` is inside its mapping, unless the span was adopted */
+    size_t segment_offset;
+    dtl_pages pages;     /* hugetlb, THP or small */
+    bool already_placed; /* it reuses pages that could not be punched out */
+};
+
+/* Touches nothing. `bytes` is not zero; `options` holds valid values, and defaults where zero. */
+MUST_CHECK dtl_status span_alloc(size_t bytes, const dtl_alloc_options *options, struct span *span);
+
+/* Puts a segment's pages under the caller's own range, keeping the contents: see dtl_adopt. */
+MUST_CHECK dtl_status span_adopt(void *data, size_t bytes, struct span *span);
+
+/* Gives the pages back to the system; those of an adopted span, to their owner. */
+void span_free(const struct span *span);
+
+/*
+ * Call when the span becomes reachable. Collapses what was touched, moving nothing to another NUMA
+ * node, and leaves the rest to collapse_pending. What cannot be collapsed stays on small pages.
+ */
+void span_settle(const struct span *span);
+
+#endif

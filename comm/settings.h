@@ -1,0 +1,19 @@
+/* What the runtime hands to this layer. Free of MPI, so that the settings parser is too. */
+#ifndef COMM_SETTINGS_H
+#define COMM_SETTINGS_H
+
+#include <stddef.h>
+
+enum transport_policy { TRANSPORT_AUTO, TRANSPORT_SHM, TRANSPORT_MPI };
+enum progress_policy { PROGRESS_AUTO, PROGRESS_THREAD, PROGRESS_OFF };
+
+struct comm_settings {
+    enum transport_policy transport;
+    enum progress_policy progress;
+    size_t max_windows;
+    size_t table_entries; /* of a node's replica; at least 1 */
+    size_t max_message_bytes;
+    double timeout; /* seconds; DTL_FOREVER for none */
+};
+
+#endif

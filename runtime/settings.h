@@ -1,0 +1,30 @@
+/* The DTL_ variables of the environment. One table feeds the parser, dtl-info and the manual. */
+#ifndef RUNTIME_SETTINGS_H
+#define RUNTIME_SETTINGS_H
+
+#include "allocator/allocator.h"
+#include "comm/settings.h"
+#include "util/log.h"
+
+struct settings {
+    struct allocator_settings allocator; /* but for ranks_on_node and shared, which init finds */
+    struct comm_settings comm;
+    size_t array_threshold; /* SIZE_MAX for the default, one huge page */
+    bool abort_on_error;
+    enum log_level log_level;
+    bool stats;
+};
+
+/* On failure the bad variables keep their defaults, and the cause names the first of them. */
+MUST_CHECK dtl_status settings_read(struct settings *settings);
+
+/* Warns of each DTL_ variable that is no setting, naming the nearest one that is. */
+void settings_warn_of_unknown(void);
+
+/*
+ * Walks the settings that must be the same on every rank: gives the name of number `index` and
+ * stores its value as a number, or gives NULL past the last.
+ */
+const char *settings_shared(const struct settings *settings, size_t index, uint64_t *value);
+
+#endif
