@@ -9,6 +9,8 @@
 
 #include <dtl/status.h>
 
+#include <stdbool.h>
+
 /* Plain data that tells another process how to open a file, and how to be sure it is the one. */
 struct file_ticket {
     int32_t process;
