@@ -27,4 +27,35 @@ void settings_warn_of_unknown(void);
  */
 const char *settings_shared(const struct settings *settings, size_t index, uint64_t *value);
 
+/* A row of the table. */
+struct setting {
+    const char *name;
+    const char *default_text;
+    const char *allowed; /* in words that complete "use ..." */
+    const char *purpose;
+
+    /* Stores the value of `text`, or gives false and changes nothing. */
+    bool (*parse)(const char *text, struct settings *settings);
+
+    /* Only in a setting that must be the same on every rank. */
+    uint64_t (*shared_value)(const struct settings *settings);
+
+    /* Only in a setting that another library's variable switches off, if it is not set itself. */
+    const char *off_switch;
+};
+
+/* Row number `index`, or NULL past the last. */
+const struct setting *setting_at(size_t index);
+
+/* Where a setting's value comes from. */
+struct setting_source {
+    const char *variable; /* NULL for the default */
+    const char *text;     /* as it was typed; it may be invalid */
+};
+
+struct setting_source setting_source(const struct setting *setting);
+
+/* Gives the setting the value of its source. On failure it stays as it was. */
+MUST_CHECK dtl_status setting_read(const struct setting *setting, struct settings *settings);
+
 #endif
