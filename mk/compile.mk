@@ -1,0 +1,30 @@
+# From any PATH.c to $(BUILD)/obj/PATH.o.
+
+say = $(if $(V),,@printf '  %-7s %s\n' $1 $@ && )mkdir -p $(@D) &&
+objects = $(patsubst %.c,$(BUILD)/obj/%.o,$1)
+
+SANITIZE_FLAGS := $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all \
+    -fno-omit-frame-pointer)
+WARNINGS := -Wall -Wextra $(if $(filter-out 0 no,$(WERROR)),-Werror)
+SOURCE_FLAGS := -std=c11 -D_GNU_SOURCE -I. -Iinclude $(HWLOC_CFLAGS) \
+    $(if $(filter yes,$(HUGETLBFS)),-DHAVE_LIBHUGETLBFS) \
+    -DDEFAULT_MAX_TRANSFER_SIZE='"$(MAX_TRANSFER_SIZE)"' $(CPPFLAGS)
+# Without -fno-semantic-interposition, gcc inlines no public function into another.
+CODE_FLAGS := -pthread -fPIC -fvisibility=hidden -fno-semantic-interposition $(SANITIZE_FLAGS)
+
+COMPILE = $(MPICC) $(SOURCE_FLAGS) $(CODE_FLAGS) $(WARNINGS) $(CFLAGS)
+LINK = $(MPICC) -pthread $(SANITIZE_FLAGS) $(CFLAGS) $(LDFLAGS)
+
+FLAGS_FILE := $(BUILD)/flags
+$(call record,$(FLAGS_FILE),$(MPI_FAMILY) $(MPICH_CC) $(COMPILE) $(LDFLAGS))
+
+$(BUILD)/obj/%.o: %.c $(FLAGS_FILE)
+	$(call say,CC) $(COMPILE) $(if $(filter test/%,$<),,-Wconversion) $(EXTRA_CFLAGS) \
+	    -MMD -MP -c $< -o $@
+
+-include $(wildcard $(addprefix $(BUILD)/obj/,*/*.d */*/*.d */*/*/*.d))
+
+# What a tool that parses the sources, such as clang-tidy, needs on its command line.
+.PHONY: print-source-flags
+print-source-flags:
+	@printf '%s\n' $(SOURCE_FLAGS) $(patsubst -I%,-isystem%,$(filter -I%,$(shell $(MPICC) -show)))

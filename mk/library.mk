@@ -1,0 +1,42 @@
+# libdtl, shared and static. Both export only the names that start with dtl_.
+
+LIBRARY_OBJECTS := $(call objects,$(wildcard $(addsuffix /*.c,runtime comm allocator util))) \
+    $(JEMALLOC_OBJECT)
+# The C library comes first because libhugetlbfs defines shmget, and a shared jemalloc malloc.
+LIBRARY_LIBS := $(strip $(HWLOC_LIBS) -lm -ldl -lc $(if $(filter yes,$(HUGETLBFS)),-lhugetlbfs) \
+    $(JEMALLOC_LIBS))
+
+# Changes when a source is removed, which no object's time would show.
+OBJECT_LIST := $(BUILD)/objects
+$(call record,$(OBJECT_LIST),$(LIBRARY_OBJECTS))
+
+# The library is never unloaded: it leaves thread destructors and a signal handler behind.
+shared_library = $(call say,LINK) $(LINK) -shared -Wl,-soname,lib$1.so.$(SOVERSION) \
+    -Wl,-z,nodelete $(if $(SANITIZE),,-Wl,-z,defs) $2 -o $@ && \
+    ln -sf $(@F) $(@D)/lib$1.so.$(SOVERSION) && ln -sf $(@F) $(@D)/lib$1.so
+
+# Visibility means nothing in an archive, so the objects are joined and the other names made local.
+static_library = $(call say,AR) $(LD) -r --force-group-allocation $2 -o $(@:.a=.o) && \
+    $(OBJCOPY) --wildcard $(foreach pattern,$1,-G '$(pattern)') $(@:.a=.o) && \
+    rm -f $@ && $(AR) rcs $@ $(@:.a=.o) && rm $(@:.a=.o)
+
+LIBDTL := $(BUILD)/lib/libdtl.so.$(VERSION)
+$(LIBDTL): $(LIBRARY_OBJECTS) $(OBJECT_LIST) mk/libdtl.map
+	$(call shared_library,dtl,$(LIBRARY_OBJECTS) \
+	    -Wl$(comma)--version-script=mk/libdtl.map$(comma)-Bsymbolic-functions $(LIBRARY_LIBS))
+
+$(BUILD)/lib/libdtl.so: $(LIBDTL) ;
+
+$(BUILD)/lib/libdtl.a: $(LIBRARY_OBJECTS) $(OBJECT_LIST)
+	$(call static_library,dtl_*,$(LIBRARY_OBJECTS))
+
+# The same objects with their internal names, for dtl-info and the unit tests. Never installed.
+INTERNALS := $(BUILD)/obj/internals.a
+$(INTERNALS): $(LIBRARY_OBJECTS) $(OBJECT_LIST)
+	$(call say,AR) rm -f $@ && $(AR) qcs $@ $(LIBRARY_OBJECTS)
+
+# Programs sit one or two folders below lib/'s parent, both in $(BUILD) and once installed.
+USE_DTL = -L$(BUILD)/lib -Wl,-rpath,'$$ORIGIN/$(if $(filter $(BUILD)/test/%,$@),../)../lib' -ldtl -lm
+USE_INTERNALS = $(INTERNALS) $(LIBRARY_LIBS)
+
+all: $(LIBDTL) $(BUILD)/lib/libdtl.a

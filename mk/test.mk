@@ -1,0 +1,33 @@
+# The tests' programs. test/run runs them; docs/testing.md describes the kinds.
+
+.PHONY: test test-programs soak
+
+test_programs = $(patsubst %.c,$(BUILD)/%,$(wildcard $(patsubst %,test/%/*.c,$1)))
+UNIT_TESTS := $(call test_programs,unit)
+MPI_TESTS := $(call test_programs,integration programs shmem soak)
+
+TEST_SUPPORT := $(BUILD)/obj/test/support.a
+$(TEST_SUPPORT): $(call objects,$(wildcard test/support/*.c))
+	$(call say,AR) rm -f $@ && $(AR) qcs $@ $^
+
+$(UNIT_TESTS): $(BUILD)/%: $(BUILD)/obj/%.o $(TEST_SUPPORT) $(INTERNALS)
+	$(call say,LINK) $(LINK) $(filter %.o,$^) $(TEST_SUPPORT) $(EXTRA_LIBS) $(USE_INTERNALS) \
+	    -lcmocka -o $@
+
+$(MPI_TESTS:$(BUILD)/%=$(BUILD)/obj/%.o): EXTRA_CFLAGS += -fopenmp
+$(MPI_TESTS): $(BUILD)/%: $(BUILD)/obj/%.o $(TEST_SUPPORT) | $(LIBDTL)
+	$(call say,LINK) $(LINK) -fopenmp $(filter %.o,$^) $(TEST_SUPPORT) $(EXTRA_LIBS) $(USE_DTL) -o $@
+
+# Not through the MPI wrapper or a sanitizer: it starts once for every test.
+SUPERVISE := $(BUILD)/test/supervise
+$(SUPERVISE): test/supervise.c
+	$(call say,CC) $(CC) -std=c11 -D_GNU_SOURCE $(WARNINGS) -O2 $< -o $@
+
+test-programs: all $(UNIT_TESTS) $(MPI_TESTS)
+all $(UNIT_TESTS) $(MPI_TESTS): | $(SUPERVISE)
+
+test: test-programs
+	@BUILD=$(BUILD) test/run $(TESTS)
+
+soak: $(call test_programs,soak)
+	@BUILD=$(BUILD) test/run --soak
