@@ -51,7 +51,7 @@ void test_start(void)
 }
 
 /* The runner reads this line to tell a hang inside MPI_Finalize from one of ours. */
-static void finish_mpi(void)
+void test_finish_mpi(void)
 {
     puts("test: entering MPI_Finalize");
     fflush(stdout);
@@ -61,7 +61,7 @@ static void finish_mpi(void)
 int test_finish(void)
 {
     CHECK_OK(dtl_finalize());
-    finish_mpi();
+    test_finish_mpi();
     return EXIT_SUCCESS;
 }
 
@@ -71,7 +71,7 @@ void test_skip(const char *why)
     int started;
     MPI_Initialized(&started);
     if (started)
-        finish_mpi();
+        test_finish_mpi();
     exit(EXIT_SUCCESS);
 }
 

@@ -29,6 +29,9 @@ void test_start_mpi(void);
 /* test_start_mpi, then dtl_init. */
 void test_start(void);
 
+/* Ends MPI, but not DTL. */
+void test_finish_mpi(void);
+
 /* Ends DTL and MPI. Gives main's result. */
 int test_finish(void);
 
