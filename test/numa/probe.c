@@ -1,0 +1,99 @@
+#include "test/numa/probe.h"
+
+#include <omp.h>
+#include <sched.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+static void require(bool condition, const char *what)
+{
+    if (condition)
+        return;
+    fprintf(stderr, "probe: %s failed (errno: %m)\n", what);
+    abort();
+}
+
+int own_node(void)
+{
+    unsigned node;
+    require(getcpu(NULL, &node) == 0, "getcpu");
+    return (int)node;
+}
+
+size_t bytes_on_node(const void *data, size_t bytes, int node)
+{
+    enum { BATCH = 512 };
+    size_t found = 0;
+    for (size_t offset = 0; offset < bytes;) {
+        const void *pages[BATCH];
+        int nodes[BATCH];
+        size_t count = 0;
+        for (; count < BATCH && offset < bytes; offset += SMALL_PAGE)
+            pages[count++] = (const char *)data + offset;
+        require(syscall(SYS_move_pages, 0, count, pages, NULL, nodes, 0) == 0, "move_pages");
+        for (size_t i = 0; i < count; i++)
+            found += nodes[i] == node ? SMALL_PAGE : 0;
+    }
+    return found;
+}
+
+void touch_pages(void *data, size_t bytes, char value)
+{
+    for (size_t offset = 0; offset < bytes; offset += SMALL_PAGE)
+        ((volatile char *)data)[offset] = value;
+}
+
+void touch_halves(void *data, size_t bytes, char value)
+{
+    size_t half = bytes / NODES;
+#pragma omp parallel num_threads(NODES)
+    {
+        int thread = omp_get_thread_num();
+        require(omp_get_num_threads() == NODES && own_node() == thread, "binding the threads");
+        touch_pages((char *)data + (size_t)thread * half, half, value);
+    }
+}
+
+double percent_local(const void *data, size_t bytes)
+{
+    size_t half = bytes / NODES;
+    size_t local = 0;
+    for (int node = 0; node < NODES; node++)
+        local += bytes_on_node((const char *)data + (size_t)node * half, half, node);
+    return 100.0 * (double)local / (double)bytes;
+}
+
+size_t smaps_bytes(const void *data, size_t bytes, const char *field)
+{
+    FILE *smaps = fopen("/proc/self/smaps", "re");
+    require(smaps != NULL, "opening smaps");
+    size_t length = strlen(field);
+    size_t kibibytes = 0;
+    bool overlaps = false;
+    for (char line[1024]; fgets(line, sizeof line, smaps);) {
+        char *rest;
+        uintptr_t start = strtoull(line, &rest, 16);
+        if (*rest == '-')
+            overlaps =
+                start < (uintptr_t)data + bytes && strtoull(rest + 1, NULL, 16) > (uintptr_t)data;
+        else if (overlaps && strncmp(line, field, length) == 0 && line[length] == ':')
+            kibibytes += strtoull(line + length + 1, NULL, 10);
+    }
+    fclose(smaps);
+    return kibibytes * 1024;
+}
+
+long pool_count(const char *name)
+{
+    char text[128];
+    snprintf(text, sizeof text, "/sys/kernel/mm/hugepages/hugepages-2048kB/%s", name);
+    FILE *file = fopen(text, "re");
+    require(file && fgets(text, sizeof text, file), "reading the pool's count");
+    fclose(file);
+    return strtol(text, NULL, 10);
+}

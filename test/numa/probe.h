@@ -1,0 +1,34 @@
+/* What the kernel says of memory, asked without DTL's help. A call that fails ends the program. */
+#ifndef TEST_NUMA_PROBE_H
+#define TEST_NUMA_PROBE_H
+
+#include <stddef.h>
+
+#define MIB ((size_t)1 << 20)
+#define HUGE_PAGE (2 * MIB)
+
+/* The guest has one processor on each node, and runs one OpenMP thread on each processor. */
+enum { NODES = 2, SMALL_PAGE = 4096 };
+
+/* The node that the calling thread runs on. */
+int own_node(void);
+
+/* How many bytes of a range are on a node, by move_pages, in whole small pages. */
+size_t bytes_on_node(const void *data, size_t bytes, int node);
+
+/* Writes `value` to one byte of each small page. */
+void touch_pages(void *data, size_t bytes, char value);
+
+/* Thread n, which must be on node n, touches the nth half of the range. */
+void touch_halves(void *data, size_t bytes, char value);
+
+/* The percentage of the range that is where touch_halves should have put it. */
+double percent_local(const void *data, size_t bytes);
+
+/* The sum of a field of /proc/self/smaps over the mappings that overlap a range, in bytes. */
+size_t smaps_bytes(const void *data, size_t bytes, const char *field);
+
+/* A count of the pool of 2 MiB pages, such as "free_hugepages". */
+long pool_count(const char *name);
+
+#endif

@@ -1,0 +1,95 @@
+# shellcheck shell=bash
+# Too few pages or too little memory end in a fallback that is reported, or in one clear message.
+
+readonly REFUSED=3 BUS_ERROR=135
+
+empty_pool() { # array|heap
+    DTL_LOG=info run_on 1 fill "$1" 16
+    says 'filled: thp'
+    says 'dtl.*pool'
+    DTL_HUGEPAGES=hugetlb try fill "$1" 16
+    ends_with $REFUSED
+    says_only 'pool.*nr_hugepages'
+}
+scenario empty-pool-array empty_pool array
+scenario empty-pool-heap empty_pool heap
+
+small_pool() {
+    pool 2 2
+    DTL_LOG=info run_on 2 fill array 16
+    says 'filled: thp.*filled: thp'
+    says 'dtl.*pool'
+    DTL_HUGEPAGES=hugetlb try fill array 16
+    ends_with $REFUSED
+    says_only 'needs 8 .*4 free'
+}
+scenario small-pool small_pool
+
+# The kernel counts reservations for the whole machine, so it grants one that node 0 cannot honour.
+short_on_the_only_allowed_node() {
+    pool 2 32
+    limit cpuset.mems 0
+    run_on 1 fill array 16
+    says 'filled: thp.* 16 MiB on node 0'
+    DTL_HUGEPAGES=hugetlb try fill array 16
+    ends_with $REFUSED
+    says_only 'pool'
+}
+scenario short-node-in-a-cpuset short_on_the_only_allowed_node
+
+short_on_the_chosen_node() {
+    pool 2 32
+    export DTL_NUMA=local
+    run_on 1 fill array 16
+    says 'filled: thp.* 16 MiB on node 0'
+    DTL_HUGEPAGES=hugetlb try fill array 16
+    ends_with $REFUSED
+    says_only 'node 0'
+}
+scenario short-node-local short_on_the_chosen_node
+
+short_on_the_touching_node() {
+    pool 2 32
+    run_on 1 fill array 16
+    says_only 'warning: .*node'
+}
+scenario short-node-first-touch short_on_the_touching_node
+
+unreserved_pages_run_out() { # VARIABLE=VALUE
+    pool 2 2
+    DTL_HUGEPAGES=hugetlb try env "$1" fill array 16
+    ends_with $BUS_ERROR
+    says_only '16 MiB.*DTL_HUGEPAGE_RESERVE'
+}
+scenario reserve-off unreserved_pages_run_out DTL_HUGEPAGE_RESERVE=off
+scenario reserve-off-by-libhugetlbfs unreserved_pages_run_out HUGETLB_NO_RESERVE=yes
+
+hugetlb_cgroup() { # FILE
+    pool 32 32
+    limit "$1" $((8 << 20))
+    DTL_LOG=info run_on 1 fill array 16
+    says 'filled: thp'
+    says 'dtl.*cgroup'
+    DTL_HUGEPAGES=hugetlb try fill array 16
+    ends_with $REFUSED
+    says_only 'cgroup'
+}
+scenario hugetlb-cgroup-limit hugetlb_cgroup hugetlb.2MB.max
+scenario hugetlb-cgroup-reservation-limit hugetlb_cgroup hugetlb.2MB.rsvd.max
+
+memory_cgroup() { # array|heap
+    limit memory.max $((256 << 20))
+    try fill "$1" 512
+    ends_with $REFUSED
+    says_only 'cgroup'
+    run_on 1 fill "$1" 64
+}
+scenario memory-cgroup-array memory_cgroup array
+scenario memory-cgroup-heap memory_cgroup heap
+
+beyond_the_machine() {
+    try fill array 8192
+    ends_with $REFUSED
+    says_only '8 GiB'
+}
+scenario memory-of-the-machine beyond_the_machine
