@@ -50,7 +50,7 @@ static void what_is_no_size_is_refused(void **state)
     (void)state;
     static const char *const texts[] = {
         "",      " ",    ".",     "M",   "20Mxyz", "-1",     "+1",    "1,5G",
-        "1.024", "1 24", "1.2.G", "1e9", "0x10",   "5 M B",  "5iB",   "5MM",
+        "1.024", "1 24", "1.2.G", "1e9", "0x10",   "5 Mbit", "5iB",   "5MM",
         "nan",   "inf",  "50%",   "1G2", "16384P", "5\xa0M", "\"5\"", "18446744073709551616",
     };
     for (size_t i = 0; i < COUNT_OF(texts); i++) {

@@ -48,7 +48,7 @@ static void block_gives_each_node_one_run(void)
     dtl_array *array = committed_array(0, DTL_PLACE_BLOCK);
     const size_t run = BYTES / NODES;
     for (int node = 0; node < NODES; node++)
-        CHECK_EQUAL(bytes_on_node((char *)dtl_data(array) + node * run, run, node), run);
+        CHECK_EQUAL(bytes_on_node((char *)dtl_data(array) + (size_t)node * run, run, node), run);
     CHECK_OK(dtl_free(array));
 }
 
