@@ -33,4 +33,9 @@ void allocator_stop(void);
 /* The size of the huge pages that arrays get by default, whether or not any can be had. */
 size_t allocator_huge_page_size(void);
 
+bool allocator_is_started(void);
+
+/* As given, but with the heap's limit in heap_bytes, SIZE_MAX for none. */
+const struct allocator_settings *allocator_settings(void);
+
 #endif

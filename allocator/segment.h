@@ -6,14 +6,30 @@
 #ifndef ALLOCATOR_SEGMENT_H
 #define ALLOCATOR_SEGMENT_H
 
+#include "allocator/backing.h"
 #include "allocator/shared_file.h"
 
+#include <stdatomic.h>
+
 enum { SEGMENT_MAX = 255 };
+
+/* What is known of one huge page. */
+struct page_note {
+    _Atomic uint32_t array_first; /* for the bus-error report: the pages of the array it is in */
+    _Atomic uint32_t array_pages;
+    _Atomic uint8_t collapse_tries; /* left; not zero while it waits to be collapsed */
+};
+
+/* The heap keeps one word for each this many bytes of its segments: see block_map.h. */
+enum { BLOCK_MAP_GRAIN = 4096 };
 
 struct segment {
     struct mapping mapping;
     unsigned index; /* below SEGMENT_MAX */
     bool is_heap;
+    struct backing backing;
+    struct page_note *notes;     /* NULL on small pages */
+    _Atomic uint64_t *block_map; /* NULL unless is_heap */
 };
 
 /* The segment that holds an address, or NULL. Takes no lock. */
@@ -24,5 +40,29 @@ const struct segment *segment_of(const void *address);
  * out from then on, since the network would keep using the old one.
  */
 void segment_pin(const struct segment *segment);
+
+/* NULL past the last. A fixed heap is number 0, from the start on. Takes no lock. */
+const struct segment *segment_at(unsigned index);
+
+/* The rest is for the allocator itself. */
+
+/* One thread at a time. `in_file`: it is shared memory, as hugetlb pages always are. */
+MUST_CHECK dtl_status segment_create(size_t bytes, struct backing backing, bool is_heap,
+                                     bool in_file, const struct segment **segment);
+void segments_destroy(void);
+
+/* Gives whole pages back to the system, unless the segment is pinned. */
+void segment_punch(const struct segment *segment, size_t offset, size_t bytes, bool reserved);
+
+/* Whether a free range may hold pages that segment_punch had to leave. If not, it reads as zero. */
+bool segment_kept_pages(const struct segment *segment, size_t offset, size_t bytes);
+
+/* In a forked child: makes its stores to the segments its own. */
+void segments_detach(void);
+
+static inline int segment_file(const struct segment *segment)
+{
+    return segment->mapping.ticket.descriptor;
+}
 
 #endif

@@ -40,4 +40,19 @@ void mapping_destroy(struct mapping *mapping);
 MUST_CHECK dtl_status peer_file_map(const struct file_ticket *ticket, char **base);
 void peer_file_unmap(char *base, size_t bytes);
 
+/* The rest is for the allocator itself. */
+
+size_t small_page_size(void);
+
+/* An empty file that only this user can open; on hugetlb pages unless their size is 0. */
+MUST_CHECK dtl_status shared_file_create(const char *name, size_t hugetlb_page_size, int *file);
+
+/*
+ * Sizes a file and maps it, or maps private memory if `file` is negative. Owns the file from here
+ * on, even if it fails. Reserves nothing. An alignment above a small page asks for huge pages. No
+ * two of these mappings are adjacent, so ranges that meet lie in the same one.
+ */
+MUST_CHECK dtl_status mapping_of_file(int file, size_t bytes, size_t alignment,
+                                      struct mapping *mapping);
+
 #endif

@@ -14,6 +14,7 @@ struct span {
     size_t segment_offset;
     dtl_pages pages;     /* hugetlb, THP or small */
     bool already_placed; /* it reuses pages that could not be punched out */
+    bool has_policy;     /* a NUMA policy was set, which must not outlive it */
 };
 
 /* Touches nothing. `bytes` is not zero; `options` holds valid values, and defaults where zero. */
@@ -30,5 +31,34 @@ void span_free(const struct span *span);
  * node, and leaves the rest to collapse_pending. What cannot be collapsed stays on small pages.
  */
 void span_settle(const struct span *span);
+
+/* The rest is for the allocator itself. */
+
+/* Each use has segments of its own. */
+enum span_use { SPAN_FOR_ARRAY, SPAN_FOR_HEAP, SPAN_FOR_ADOPTION };
+
+struct span_request {
+    enum span_use use;
+    size_t bytes;
+    size_t alignment; /* if more than a page's */
+    dtl_pages pages;  /* these three may be left to the settings */
+    size_t page_size;
+    dtl_placement placement;
+    unsigned node; /* for DTL_PLACE_LOCAL */
+};
+
+MUST_CHECK dtl_status span_obtain(struct span_request request, struct span *span);
+
+/* Takes back any whole pages of what span_obtain gave. */
+void span_release(const struct span *span);
+
+/* Describes a range inside a segment. */
+struct span span_of_range(const struct segment *segment, char *data, size_t bytes);
+
+/* Describes a range that a user passed, if it is allocated memory of ours. */
+MUST_CHECK dtl_status span_locate(const void *data, size_t bytes, struct span *range);
+
+/* Makes the one segment of a fixed heap. */
+MUST_CHECK dtl_status span_fix_heap(void);
 
 #endif

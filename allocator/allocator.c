@@ -1,0 +1,77 @@
+#include "allocator/allocator.h"
+
+#include "allocator/adopt.h"
+#include "allocator/bus_error.h"
+#include "allocator/capacity.h"
+#include "allocator/collapse.h"
+#include "allocator/heap.h"
+#include "allocator/stock.h"
+#include "allocator/topology.h"
+
+#define DEFAULT_FIXED_HEAP GIB
+
+static struct allocator_settings current;
+static atomic_bool started;
+
+static size_t heap_limit(const struct allocator_settings *settings)
+{
+    if (settings->heap_bytes)
+        return settings->heap_bytes;
+    if (settings->heap_percent > 0)
+        return (size_t)((double)capacity_total() * settings->heap_percent / 100) /
+               (size_t)settings->ranks_on_node;
+    return settings->fixed_heap ? DEFAULT_FIXED_HEAP : SIZE_MAX;
+}
+
+dtl_status allocator_start(const struct allocator_settings *settings)
+{
+    backing_survey();
+    current = *settings;
+    if (current.ranks_on_node < 1)
+        current.ranks_on_node = 1;
+    if (current.page_size == 0)
+        current.page_size = backing_default_page_size();
+    current.heap_bytes = heap_limit(&current);
+
+    dtl_status status =
+        backing_check_page_size(current.page_size, "DTL_HUGEPAGE_SIZE", DTL_ERR_CONFIG);
+    if (status == DTL_OK)
+        status = topology_load();
+    if (status == DTL_OK && current.fixed_heap)
+        status = span_fix_heap();
+    if (status != DTL_OK) {
+        stock_clear();
+        topology_unload();
+        return status;
+    }
+    bus_error_install();
+    started = true;
+    return DTL_OK;
+}
+
+void allocator_stop(void)
+{
+    if (!atomic_exchange(&started, false))
+        return;
+    heap_stop();
+    adopt_undo_all();
+    bus_error_remove();
+    collapse_reset();
+    stock_clear();
+    topology_unload();
+}
+
+size_t allocator_huge_page_size(void)
+{
+    return current.page_size;
+}
+
+bool allocator_is_started(void)
+{
+    return started;
+}
+
+const struct allocator_settings *allocator_settings(void)
+{
+    return &current;
+}

@@ -1,0 +1,209 @@
+#include "allocator/arena.h"
+
+#include "allocator/node_pages.h"
+#include "allocator/topology.h"
+#include "util/error.h"
+
+#include <jemalloc/jemalloc.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/types.h>
+
+/* Arenas outlive a stop, empty: destroying one would leak the addresses of its metadata. */
+struct arena {
+    extent_hooks_t hooks; /* first, so that a hook can find its arena */
+    _Atomic unsigned id;  /* jemalloc's; 0, which is never ours, until it is ready */
+    unsigned unready_id;
+};
+
+const arena_cache ARENA_NO_CACHE = MALLOCX_TCACHE_NONE;
+
+static struct arena arenas[TOPOLOGY_MAX_NODES];
+static pthread_mutex_t creation_lock = PTHREAD_MUTEX_INITIALIZER;
+static bool resetting;
+/* mallocx can only say NULL. This is why. */
+static _Thread_local dtl_status hook_status;
+
+static unsigned node_of(const extent_hooks_t *hooks)
+{
+    return (unsigned)((const struct arena *)hooks - arenas);
+}
+
+/* NOLINTNEXTLINE(readability-non-const-parameter): the type is jemalloc's. */
+static void *extent_alloc(extent_hooks_t *hooks, void *at, size_t bytes, size_t alignment,
+                          bool *zero, bool *commit, unsigned id)
+{
+    (void)id;
+    /*
+     * An uncommitted request is jemalloc stocking up. It never gives that back, so other arenas
+     * could not have it. When refused, it asks again for just what it needs.
+     */
+    if (at || !*commit)
+        return NULL;
+    char *data;
+    hook_status = node_piece_take(node_of(hooks), bytes, alignment, &data);
+    if (hook_status != DTL_OK)
+        return NULL;
+    return *zero ? memset(data, 0, bytes) : data;
+}
+
+/* The hooks that give a bool give false for success. */
+static bool extent_dalloc(extent_hooks_t *hooks, void *data, size_t bytes, bool committed,
+                          unsigned id)
+{
+    (void)committed, (void)id;
+    if (!resetting)
+        node_piece_give(node_of(hooks), data, bytes);
+    return false;
+}
+
+static bool extent_split(extent_hooks_t *hooks, void *data, size_t bytes, size_t first_bytes,
+                         size_t second_bytes, bool committed, unsigned id)
+{
+    (void)hooks, (void)data, (void)bytes, (void)first_bytes, (void)second_bytes, (void)committed,
+        (void)id;
+    return false;
+}
+
+static bool extent_merge(extent_hooks_t *hooks, void *first, size_t first_bytes, void *second,
+                         size_t second_bytes, bool committed, unsigned id)
+{
+    (void)hooks, (void)first_bytes, (void)second_bytes, (void)committed, (void)id;
+    return segment_of(first) != segment_of(second);
+}
+
+static int arena_control(unsigned id, const char *setting, void *value, size_t bytes)
+{
+    char name[64];
+    snprintf(name, sizeof name, "arena.%u.%s", id, setting);
+    return mallctl(name, NULL, NULL, value, bytes);
+}
+
+/*
+ * The hooks are set after the arena is made, which keeps its metadata out of the segments, where
+ * peers can write. With no decay time, freed extents come straight back to node_pages.
+ */
+static int set_up(struct arena *arena)
+{
+    size_t id_bytes = sizeof arena->unready_id;
+    int error =
+        arena->unready_id ? 0 : mallctl("arenas.create", &arena->unready_id, &id_bytes, NULL, 0);
+    arena->hooks = (extent_hooks_t){.alloc = extent_alloc,
+                                    .dalloc = extent_dalloc,
+                                    .split = extent_split,
+                                    .merge = extent_merge};
+    extent_hooks_t *hooks = &arena->hooks;
+    ssize_t at_once = 0;
+    if (!error)
+        error = arena_control(arena->unready_id, "extent_hooks", &hooks, sizeof(void *));
+    if (!error)
+        error = arena_control(arena->unready_id, "dirty_decay_ms", &at_once, sizeof at_once);
+    if (!error)
+        error = arena_control(arena->unready_id, "muzzy_decay_ms", &at_once, sizeof at_once);
+    if (!error)
+        arena->id = arena->unready_id;
+    return error;
+}
+
+static dtl_status create(struct arena *arena)
+{
+    pthread_mutex_lock(&creation_lock);
+    int error = arena->id ? 0 : set_up(arena);
+    pthread_mutex_unlock(&creation_lock);
+    if (!error)
+        return DTL_OK;
+    return fail(DTL_ERR_NO_MEMORY,
+                "jemalloc cannot make an arena (%s); free some memory and check "
+                "MALLOC_CONF",
+                strerror(error));
+}
+
+arena_cache arena_cache_create(void)
+{
+    unsigned id;
+    size_t id_bytes = sizeof id;
+    if (mallctl("tcache.create", &id, &id_bytes, NULL, 0) != 0)
+        return ARENA_NO_CACHE;
+    return MALLOCX_TCACHE((int)id);
+}
+
+void arena_cache_destroy(arena_cache cache)
+{
+    if (cache == ARENA_NO_CACHE)
+        return;
+    unsigned id = (unsigned)((cache - MALLOCX_TCACHE(0)) / (MALLOCX_TCACHE(1) - MALLOCX_TCACHE(0)));
+    mallctl("tcache.destroy", NULL, NULL, &id, sizeof id);
+}
+
+static int alignment_flag(size_t alignment)
+{
+    return alignment ? MALLOCX_LG_ALIGN(__builtin_ctzl(alignment)) : 0;
+}
+
+size_t arena_round_size(size_t bytes, size_t alignment)
+{
+    return nallocx(bytes, alignment_flag(alignment));
+}
+
+size_t arena_block_size(const void *data)
+{
+    return sallocx(data, 0);
+}
+
+dtl_status arena_alloc(unsigned node, arena_cache cache, size_t bytes, size_t alignment,
+                       void **data)
+{
+    struct arena *arena = &arenas[node];
+    dtl_status status = likely(arena->id) ? DTL_OK : create(arena);
+    if (status != DTL_OK)
+        return status;
+    hook_status = DTL_OK;
+    *data = mallocx(bytes, MALLOCX_ARENA(arena->id) | cache | alignment_flag(alignment));
+    if (likely(*data))
+        return DTL_OK;
+    if (hook_status != DTL_OK)
+        return hook_status;
+    return fail(DTL_ERR_NO_MEMORY, "jemalloc has no memory for its own tables; free some or raise "
+                                   "the process's memory limit");
+}
+
+void arena_free(arena_cache cache, void *data)
+{
+    dallocx(data, cache);
+}
+
+static size_t allocated_bytes(unsigned id, const char *sizes)
+{
+    char name[64];
+    snprintf(name, sizeof name, "stats.arenas.%u.%s.allocated", id, sizes);
+    size_t bytes = 0;
+    size_t length = sizeof bytes;
+    return mallctl(name, &bytes, &length, NULL, 0) == 0 ? bytes : 0;
+}
+
+size_t arenas_used_bytes(void)
+{
+    size_t bytes = 0;
+    bool refreshed = false;
+    for (unsigned node = 0; node < topology_node_count(); node++) {
+        unsigned id = arenas[node].id;
+        if (!id)
+            continue;
+        uint64_t epoch = 1;
+        refreshed = refreshed || mallctl("epoch", NULL, NULL, &epoch, sizeof epoch) == 0;
+        bytes += allocated_bytes(id, "small") + allocated_bytes(id, "large");
+    }
+    return bytes;
+}
+
+void arenas_reset(void)
+{
+    resetting = true;
+    for (unsigned node = 0; node < topology_node_count(); node++)
+        if (arenas[node].id) {
+            arena_control(arenas[node].id, "reset", NULL, 0);
+            arena_control(arenas[node].id, "purge", NULL, 0);
+        }
+    resetting = false;
+}

@@ -1,0 +1,236 @@
+#include "allocator/heap.h"
+
+#include "allocator/allocator.h"
+#include "allocator/node_pages.h"
+#include "allocator/thread_cache.h"
+#include "allocator/topology.h"
+#include "util/error.h"
+
+/* From this many huge pages up a block is a span, as jemalloc's size classes would waste more. */
+enum { SPAN_BLOCK_PAGES = 4 };
+
+static _Atomic size_t span_block_bytes;
+
+struct block {
+    const struct segment *segment;
+    _Atomic uint64_t *word;
+    struct block_entry entry;
+};
+
+static void record_block(const struct thread_cache *cache, unsigned node, void *data, size_t bytes)
+{
+    uint32_t stride = (uint32_t)min_size(bytes, BLOCK_MAP_GRAIN);
+    struct block_entry entry = {
+        .kind = bytes < BLOCK_MAP_GRAIN ? BLOCK_PACKED : BLOCK_ALONE,
+        .node = (uint8_t)node,
+        .bias = (uint16_t)(stride - (uint32_t)((uintptr_t)data % BLOCK_MAP_GRAIN) % stride),
+        .reciprocal = UINT32_MAX / stride + 1,
+    };
+    if (bytes <= CACHED_BYTES && cache->open)
+        entry.kind = cache->class_of_quanta[bytes / CACHE_QUANTUM];
+    block_entry_store(block_word(segment_of(data), data), entry);
+}
+
+static dtl_status alloc_from_arena(unsigned node, size_t bytes, size_t alignment, void **data)
+{
+    struct thread_cache *cache = thread_cache_open(node);
+    bytes = arena_round_size(max_size(bytes, CACHE_QUANTUM), alignment);
+    dtl_status status =
+        arena_alloc(node, cache->open ? cache->behind : ARENA_NO_CACHE, bytes, alignment, data);
+    if (status == DTL_OK)
+        record_block(cache, node, *data, bytes);
+    return status;
+}
+
+static dtl_status alloc_span(unsigned node, size_t bytes, size_t alignment, void **data, bool *zero)
+{
+    struct span span;
+    dtl_status status = node_span_take(node, max_size(bytes, 1), alignment, &span);
+    if (status != DTL_OK)
+        return status;
+    size_t grains = span.bytes / BLOCK_MAP_GRAIN;
+    if (grains > UINT32_MAX) {
+        node_span_give(span.segment, span.data, span.bytes);
+        return fail(DTL_ERR_NO_MEMORY, "a heap block must be under 16 TiB; use an array");
+    }
+    struct block_entry entry = {.kind = BLOCK_SPAN, .grains = (uint32_t)grains};
+    block_entry_store(block_word(span.segment, span.data), entry);
+    span_block_bytes += span.bytes;
+    *data = span.data;
+    *zero = !span.already_placed;
+    return DTL_OK;
+}
+
+static dtl_status try_alloc(size_t bytes, size_t alignment, void **data, bool *zero)
+{
+    unsigned node = topology_current_node();
+    if (max_size(bytes, alignment) >= SPAN_BLOCK_PAGES * allocator_huge_page_size())
+        return alloc_span(node, bytes, alignment, data, zero);
+    return alloc_from_arena(node, bytes, alignment, data);
+}
+
+static dtl_status alloc_uncached(size_t bytes, size_t alignment, bool zeroed, void **data)
+{
+    void *block = NULL;
+    bool zero = false;
+    dtl_status status = try_alloc(bytes, alignment, &block, &zero);
+    if (unlikely(status == DTL_ERR_NO_MEMORY)) {
+        heap_trim();
+        status = try_alloc(bytes, alignment, &block, &zero);
+    }
+    if (status != DTL_OK)
+        return status;
+    *data = zeroed && !zero ? memset(block, 0, bytes) : block;
+    return DTL_OK;
+}
+
+/* A size class that is a multiple of an alignment has every block so aligned. */
+static void *pop_aligned(size_t bytes, size_t alignment)
+{
+    if (bytes > CACHED_BYTES || alignment > CACHED_BYTES)
+        return NULL;
+    return thread_cache_pop(alignment ? round_up(max_size(bytes, 1), alignment) : bytes);
+}
+
+dtl_status heap_alloc(size_t bytes, size_t alignment, void **data)
+{
+    void *block = pop_aligned(bytes, alignment);
+    if (!block)
+        return alloc_uncached(bytes, alignment, false, data);
+    *data = block;
+    return DTL_OK;
+}
+
+dtl_status heap_alloc_zeroed(size_t bytes, void **data)
+{
+    void *block = thread_cache_pop(bytes);
+    if (!block)
+        return alloc_uncached(bytes, 0, true, data);
+    *data = memset(block, 0, bytes);
+    return DTL_OK;
+}
+
+static bool is_live(struct block_entry entry, const void *data)
+{
+    if (entry.kind == BLOCK_SPAN)
+        return (uintptr_t)data % BLOCK_MAP_GRAIN == 0;
+    if (entry.kind < BLOCK_CLASS_LIMIT &&
+        block_stack_ends_with(&this_thread_cache->stacks[entry.kind], data))
+        return false;
+    return block_starts_at(entry, data);
+}
+
+static dtl_status find_block(void *data, struct block *block)
+{
+    block->segment = segment_of(data);
+    if (!block->segment || !block->segment->is_heap)
+        return fail(DTL_ERR_INVALID,
+                    "%p is not in DTL's heap; pass a pointer that dtl_heap_alloc "
+                    "gave to this rank",
+                    data);
+    block->word = block_word(block->segment, data);
+    block->entry = block_entry_load(block->word);
+    if (!is_live(block->entry, data))
+        return fail(DTL_ERR_INVALID,
+                    "%p is not the start of a live heap block; pass the pointer "
+                    "that dtl_heap_alloc gave, and free it only once",
+                    data);
+    return DTL_OK;
+}
+
+static size_t block_bytes(const struct block *block, const void *data)
+{
+    if (block->entry.kind == BLOCK_SPAN)
+        return (size_t)block->entry.grains * BLOCK_MAP_GRAIN;
+    return arena_block_size(data);
+}
+
+static void free_to_arena(const struct block *block, void *data)
+{
+    struct thread_cache *cache = this_thread_cache;
+    if (!cache->open)
+        cache = thread_cache_open(topology_current_node());
+    /* Another node's block goes home, or this thread would hand it out again. */
+    if (!cache->open || cache->node != block->entry.node) {
+        arena_free(ARENA_NO_CACHE, data);
+        return;
+    }
+    cache->base = (uintptr_t)block->segment->mapping.base;
+    cache->bytes = block->segment->mapping.bytes;
+    cache->block_map = block->segment->block_map;
+    if (!thread_cache_push(data))
+        arena_free(cache->behind, data);
+}
+
+dtl_status heap_free_checked(void *data)
+{
+    struct block block;
+    dtl_status status = find_block(data, &block);
+    if (status != DTL_OK)
+        return status;
+    if (block.entry.kind >= BLOCK_ALONE)
+        block_entry_store(block.word, (struct block_entry){.kind = BLOCK_NONE});
+    if (block.entry.kind == BLOCK_SPAN) {
+        span_block_bytes -= block_bytes(&block, data);
+        node_span_give(block.segment, data, block_bytes(&block, data));
+    } else {
+        free_to_arena(&block, data);
+    }
+    return DTL_OK;
+}
+
+void heap_free(void *data)
+{
+    if (data && !thread_cache_push(data) && heap_free_checked(data) != DTL_OK)
+        error_fatal("a block of DTL's own was freed by someone else: %s", error_cause());
+}
+
+dtl_status heap_realloc(size_t bytes, void **data)
+{
+    if (!*data)
+        return heap_alloc(bytes, 0, data);
+    struct block block;
+    dtl_status status = find_block(*data, &block);
+    if (status != DTL_OK)
+        return status;
+    size_t has = block_bytes(&block, *data);
+    if (bytes <= has && bytes >= has / 2)
+        return DTL_OK;
+    void *moved;
+    status = heap_alloc(bytes, 0, &moved);
+    if (status != DTL_OK)
+        return bytes <= has ? DTL_OK : status;
+    memcpy(moved, *data, min_size(bytes, has));
+    heap_free(*data);
+    *data = moved;
+    return DTL_OK;
+}
+
+void heap_query(dtl_heap_info *info)
+{
+    thread_cache_close(); /* so that a program with one thread gets an exact figure */
+    *info = (dtl_heap_info){
+        .used_bytes = arenas_used_bytes() + span_block_bytes,
+        .allowed_bytes = allocator_settings()->heap_bytes,
+    };
+    const struct segment *segment;
+    for (unsigned index = 0; (segment = segment_at(index)); index++)
+        if (segment->is_heap)
+            info->registered_bytes += segment->mapping.bytes;
+    if (allocator_settings()->fixed_heap)
+        info->allowed_bytes = info->registered_bytes;
+}
+
+void heap_trim(void)
+{
+    thread_cache_close();
+    node_pages_trim();
+}
+
+void heap_stop(void)
+{
+    thread_caches_close();
+    arenas_reset();
+    node_pages_forget();
+    span_block_bytes = 0;
+}

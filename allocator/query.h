@@ -1,0 +1,12 @@
+/* What the kernel says of a range inside an array or heap block. Places no page. */
+#ifndef ALLOCATOR_QUERY_H
+#define ALLOCATOR_QUERY_H
+
+#include "util/compiler.h"
+
+#include <dtl/pages.h>
+
+/* With zero bytes, `data` may be anything. */
+MUST_CHECK dtl_status pages_query(const void *data, size_t bytes, dtl_page_info *info);
+
+#endif

@@ -1,0 +1,184 @@
+#include "allocator/stock.h"
+
+#include "allocator/allocator.h"
+#include "allocator/capacity.h"
+#include "allocator/hugetlb.h"
+#include "allocator/ranges.h"
+#include "util/error.h"
+#include "util/log.h"
+#include "util/size_text.h"
+
+#include <pthread.h>
+
+/*
+ * A stock quadruples up to 16 GiB and doubles after that: five segments hold 16 GiB and eleven a
+ * terabyte. Addresses cost nothing until a network pins them, and attachments are scarce.
+ */
+#define FIRST_SEGMENT (64 * MIB)
+#define QUADRUPLE_BELOW (16 * GIB)
+
+struct stock {
+    enum span_use use;
+    struct backing backing;
+    struct ranges free;
+    size_t segment_bytes;
+};
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static struct stock stocks[(SPAN_FOR_ADOPTION + 1) * (HUGETLB_MAX_SIZES + 3)];
+static size_t stock_count;
+static struct stock *stock_of_segment[SEGMENT_MAX];
+static size_t heap_taken;
+static size_t segment_pages;
+
+static struct stock *find_stock(enum span_use use, struct backing backing)
+{
+    if (use == SPAN_FOR_ARRAY && allocator_settings()->fixed_heap)
+        use = SPAN_FOR_HEAP;
+    for (struct stock *stock = stocks; stock < stocks + stock_count; stock++)
+        if (stock->use == use && stock->backing.pages == backing.pages &&
+            stock->backing.page_size == backing.page_size)
+            return stock;
+    stocks[stock_count] = (struct stock){.use = use, .backing = backing};
+    return &stocks[stock_count++];
+}
+
+size_t stock_heap_limit(size_t page_size)
+{
+    return max_size(round_down(allocator_settings()->heap_bytes, page_size), page_size);
+}
+
+static dtl_status fail_heap_full(const struct stock *stock, size_t bytes)
+{
+    if (allocator_settings()->fixed_heap)
+        return fail(DTL_ERR_NO_MEMORY,
+                    "the fixed heap of %s has %s in use and no room for %s more; free some, raise "
+                    "DTL_HEAP_SIZE or set DTL_DYNAMIC_REGISTRATION=on",
+                    SIZE_TEXT(stock->segment_bytes), SIZE_TEXT(heap_taken), SIZE_TEXT(bytes));
+    return fail(DTL_ERR_NO_MEMORY,
+                "the heap has %s in use and no room for %s more within DTL_HEAP_SIZE (%s); free "
+                "some, or raise or unset DTL_HEAP_SIZE",
+                SIZE_TEXT(heap_taken), SIZE_TEXT(bytes),
+                SIZE_TEXT(allocator_settings()->heap_bytes));
+}
+
+static void count_nic_pages(size_t pages)
+{
+    static atomic_flag said = ATOMIC_FLAG_INIT;
+    size_t limit = allocator_settings()->nic_page_limit;
+    segment_pages += pages;
+    if (limit && segment_pages > limit)
+        log_warn_once(&said,
+                      "memory has grown to %zu pages and DTL_NIC_PAGE_LIMIT is %zu, so the network "
+                      "may slow down; use larger pages (DTL_HUGEPAGE_SIZE)",
+                      segment_pages, limit);
+}
+
+/* Private memory is worth having only where it gets its pages with less work than a file. */
+static bool needs_file(const struct stock *stock)
+{
+    return allocator_settings()->shared || stock->use == SPAN_FOR_ADOPTION ||
+           (stock->backing.pages == DTL_PAGES_THP && !backing_thp()->private_at_touch);
+}
+
+static dtl_status add_segment(struct stock *stock, size_t bytes)
+{
+    const struct segment *segment;
+    dtl_status status = segment_create(bytes, stock->backing, stock->use == SPAN_FOR_HEAP,
+                                       needs_file(stock), &segment);
+    if (status != DTL_OK)
+        return status;
+    stock_of_segment[segment->index] = stock;
+    stock->segment_bytes += bytes;
+    ranges_add(&stock->free, segment->mapping.base, bytes);
+    count_nic_pages(bytes / stock->backing.page_size);
+    return DTL_OK;
+}
+
+/* A heap with a limit is one segment, so that any block within the limit fits once it is empty. */
+static bool is_one_segment(const struct stock *stock)
+{
+    const struct allocator_settings *settings = allocator_settings();
+    return stock->use == SPAN_FOR_HEAP &&
+           (settings->fixed_heap || settings->heap_bytes <= capacity_total());
+}
+
+static dtl_status grow(struct stock *stock, size_t needed)
+{
+    size_t page_size = stock->backing.page_size;
+    size_t has = stock->segment_bytes;
+    if (is_one_segment(stock))
+        return has ? fail_heap_full(stock, needed)
+                   : add_segment(stock, stock_heap_limit(page_size));
+
+    size_t step = max_size(FIRST_SEGMENT, has < QUADRUPLE_BELOW ? 3 * has : has);
+    /* Under a limit on addresses or file size, a smaller step may still fit. */
+    for (;; step /= 2) {
+        dtl_status status = add_segment(stock, round_up(max_size(step, needed), page_size));
+        if (status != DTL_ERR_NO_MEMORY || step <= needed)
+            return status;
+    }
+}
+
+static dtl_status take(struct stock *stock, size_t bytes, size_t alignment, bool may_grow,
+                       char **data)
+{
+    size_t page_size = stock->backing.page_size;
+    bool for_heap = stock->use == SPAN_FOR_HEAP;
+    if (for_heap && heap_taken + bytes > stock_heap_limit(page_size))
+        return fail_heap_full(stock, bytes);
+
+    *data = ranges_take(&stock->free, bytes, alignment);
+    if (!*data && may_grow) {
+        dtl_status status = grow(stock, bytes + alignment - page_size);
+        if (status != DTL_OK)
+            return status;
+        *data = ranges_take(&stock->free, bytes, alignment);
+        if (!*data)
+            return alignment > page_size ? fail_heap_full(stock, bytes + alignment)
+                                         : fail_malloc("the list of free pages");
+    }
+    if (*data && for_heap)
+        heap_taken += bytes;
+    return DTL_OK;
+}
+
+dtl_status stock_take(enum span_use use, struct backing backing, size_t bytes, size_t alignment,
+                      bool may_grow, char **data)
+{
+    pthread_mutex_lock(&lock);
+    dtl_status status = take(find_stock(use, backing), bytes,
+                             max_size(alignment, backing.page_size), may_grow, data);
+    pthread_mutex_unlock(&lock);
+    return status;
+}
+
+void stock_give(const struct segment *segment, char *data, size_t bytes)
+{
+    pthread_mutex_lock(&lock);
+    ranges_add(&stock_of_segment[segment->index]->free, data, bytes);
+    if (segment->is_heap)
+        heap_taken -= bytes;
+    pthread_mutex_unlock(&lock);
+}
+
+bool stock_holds(const struct segment *segment, const char *data, size_t bytes)
+{
+    pthread_mutex_lock(&lock);
+    bool holds = ranges_overlap(&stock_of_segment[segment->index]->free, data, bytes);
+    pthread_mutex_unlock(&lock);
+    return holds;
+}
+
+dtl_status stock_fix(struct backing backing, size_t bytes)
+{
+    return add_segment(find_stock(SPAN_FOR_HEAP, backing), bytes);
+}
+
+void stock_clear(void)
+{
+    while (stock_count > 0)
+        ranges_clear(&stocks[--stock_count].free);
+    heap_taken = segment_pages = 0;
+    segments_destroy();
+}

@@ -1,0 +1,28 @@
+/*
+ * The free addresses of the segments, kept apart by use and kind of page. This is where segments
+ * are added and DTL_HEAP_SIZE is enforced. No page is touched, reserved or punched here.
+ */
+#ifndef ALLOCATOR_STOCK_H
+#define ALLOCATOR_STOCK_H
+
+#include "allocator/span.h"
+
+/* Whole pages. With `may_grow` false, finding no room is a success that stores NULL. */
+MUST_CHECK dtl_status stock_take(enum span_use use, struct backing backing, size_t bytes,
+                                 size_t alignment, bool may_grow, char **data);
+
+void stock_give(const struct segment *segment, char *data, size_t bytes);
+
+/* Whether any of a range in the segment is free. */
+bool stock_holds(const struct segment *segment, const char *data, size_t bytes);
+
+/* The size of the one segment that a heap with a limit gets. */
+size_t stock_heap_limit(size_t page_size);
+
+/* Makes the segment of a fixed heap, which from then on serves arrays too. */
+MUST_CHECK dtl_status stock_fix(struct backing backing, size_t bytes);
+
+/* Destroys the segments too. */
+void stock_clear(void);
+
+#endif
