@@ -18,13 +18,16 @@ $(MPI_TESTS:$(BUILD)/%=$(BUILD)/obj/%.o): EXTRA_CFLAGS += -fopenmp
 $(MPI_TESTS): $(BUILD)/%: $(BUILD)/obj/%.o $(TEST_SUPPORT) | $(LIBDTL)
 	$(call say,LINK) $(LINK) -fopenmp $(filter %.o,$^) $(TEST_SUPPORT) $(EXTRA_LIBS) $(USE_DTL) -o $@
 
-# Not through the MPI wrapper or a sanitizer: it starts once for every test.
-SUPERVISE := $(BUILD)/test/supervise
-$(SUPERVISE): test/supervise.c
-	$(call say,CC) $(CC) -std=c11 -D_GNU_SOURCE $(WARNINGS) -O2 $< -o $@
+# The runner's own parts use neither MPI nor a sanitizer.
+RUNNER := $(BUILD)/test/supervise $(BUILD)/test/mpich_pause.so
+COMPILE_RUNNER = $(call say,CC) cc -std=c11 -D_GNU_SOURCE $(WARNINGS) -O2 $< -o $@
+$(BUILD)/test/supervise: test/supervise.c
+	$(COMPILE_RUNNER)
+$(BUILD)/test/mpich_pause.so: test/mpich_pause.c
+	$(COMPILE_RUNNER) -shared -fPIC -ldl
 
 test-programs: all $(UNIT_TESTS) $(MPI_TESTS)
-all $(UNIT_TESTS) $(MPI_TESTS): | $(SUPERVISE)
+all $(UNIT_TESTS) $(MPI_TESTS): | $(RUNNER)
 
 test: test-programs
 	@BUILD=$(BUILD) test/run $(TESTS)
