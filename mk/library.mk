@@ -1,6 +1,6 @@
 # libdtl, shared and static. Both export only the names that start with dtl_.
 
-LIBRARY_OBJECTS := $(call objects,$(wildcard $(addsuffix /*.c,runtime comm allocator util))) \
+LIBRARY_OBJECTS := $(call objects,$(wildcard $(addsuffix /*.c,runtime comm comm/* allocator util))) \
     $(JEMALLOC_OBJECT)
 # The C library comes first because libhugetlbfs defines shmget, and a shared jemalloc malloc.
 LIBRARY_LIBS := $(strip $(HWLOC_LIBS) -lm -ldl -lc $(if $(filter yes,$(HUGETLBFS)),-lhugetlbfs) \

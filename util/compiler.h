@@ -3,6 +3,7 @@
 #define UTIL_COMPILER_H
 
 #include <stddef.h>
+#include <stdint.h>
 
 #define likely(condition) __builtin_expect(!!(condition), 1)
 #define unlikely(condition) __builtin_expect(!!(condition), 0)
@@ -24,6 +25,12 @@
 #define GIB ((size_t)1 << 30)
 
 enum { CACHE_LINE = 64 };
+
+/* For an address of this process that has travelled as a number. */
+static inline void *pointer_from(uint64_t address)
+{
+    return (void *)(uintptr_t)address; /* NOLINT(performance-no-int-to-ptr) */
+}
 
 static inline size_t min_size(size_t a, size_t b)
 {

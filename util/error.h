@@ -48,6 +48,12 @@ static inline dtl_status report_unless_timeout(const char *call, dtl_status stat
     return status;
 }
 
+/* For steps that must all run, whatever fails. */
+static inline dtl_status first_error(dtl_status earlier, dtl_status later)
+{
+    return earlier != DTL_OK ? earlier : later;
+}
+
 /* Ends the job with one message, for a failure that cannot be undone. */
 _Noreturn PRINTF_LIKE(1) void error_fatal(const char *format, ...);
 

@@ -1,0 +1,102 @@
+/*
+ * The registration table. Each rank owns a block of memory whose entries are the truth about its
+ * regions; ranks of its node read them in place. Another node keeps copies in its replica, filled
+ * by the puts of a commit (spread.h) or by a get on a miss.
+ *
+ * A copy must not outlive its region. A member knows from its own entry whether a committed array
+ * is live, so those copies need no recall. For the rest, a node subscribes to an owner before its
+ * first get, and the owner, on withdrawing a region, puts a new mark on each subscribed node. A
+ * copy is good only while the mark is the one seen before it was fetched, so a late fetch cannot
+ * revive a dead entry.
+ *
+ * This folder knows no MPI: it works through a link, which tests simulate.
+ */
+#ifndef COMM_TABLE_TABLE_H
+#define COMM_TABLE_TABLE_H
+
+#include "comm/table/replica.h"
+
+#include <dtl/status.h>
+
+#include <pthread.h>
+
+/* One-sided access to other ranks' blocks, by offset. A put may land in parts, in any order. */
+struct table_link {
+    dtl_status (*put)(void *context, int rank, size_t offset, const void *from, size_t bytes);
+    dtl_status (*flush)(void *context, int rank);
+    dtl_status (*get)(void *context, void *to, int rank, size_t offset, size_t bytes);
+    /* Makes a range of this rank's own block reachable. Ranges come in order, end to end. */
+    dtl_status (*expose)(void *context, size_t offset, size_t bytes);
+    /* From now on puts may come for this node's marks. */
+    void (*listen)(void *context);
+    void *context;
+};
+
+struct table_row {
+    struct shared_entry entry;
+    _Atomic uint64_t checksum; /* for a get, which may read the words at different times */
+};
+
+/* Where things are in a block. The same on every rank, since the replica comes last. */
+struct table_layout {
+    size_t marks;       /* a word for each owner; used in the block of a node's leader */
+    size_t subscribers; /* a byte for each leader */
+    size_t lanes;       /* see spread.h */
+    size_t rows;        /* one for each id */
+    size_t replica;     /* used in the block of a node's leader */
+};
+
+struct table_header {
+    _Atomic uint64_t exposed_rows;
+    uint64_t replica_slots;
+};
+
+struct table {
+    struct table_link link;
+    struct table_layout layout;
+    int rank;
+    int size;
+    int leader; /* of this node */
+    char *block;
+    struct table_row *rows;
+    const _Atomic uint64_t *marks;
+    struct replica replica;
+    struct table_peer *peers;
+    pthread_mutex_t change_lock; /* growth and recalls */
+    uint64_t recalls;
+    atomic_flag lanes_in_use;
+};
+
+struct table_layout table_layout_for(int size);
+
+/* Of address space: only what is used is touched. */
+size_t table_block_bytes(int size, size_t replica_slots);
+
+/* Readies a zeroed block. The leader's must be ready before its node's tables start. */
+void table_format_block(char *block, size_t replica_slots);
+
+MUST_CHECK dtl_status table_start(struct table *table, const struct table_link *link, int rank,
+                                  int size, int leader, char *block, char *leader_block);
+void table_stop(struct table *table);
+
+/* Makes an entry of this rank's live. */
+MUST_CHECK dtl_status table_publish(struct table *table, uint32_t id, const struct entry *entry);
+
+/* Makes it dead. Other nodes may have copies until table_recall. */
+void table_retire(struct table *table, uint32_t id);
+
+/* Voids the copies that other nodes have of this rank's entries with odd ids. */
+MUST_CHECK dtl_status table_recall(struct table *table);
+
+/*
+ * Looks up an entry of another node. Its head is 0 if there is none of this generation. For an
+ * even id the caller must know that the array is live.
+ */
+MUST_CHECK dtl_status table_look_up(struct table *table, int rank, uint32_t id, uint32_t generation,
+                                    struct entry *entry);
+
+/* As table_look_up, but always asks the owner and keeps no copy. */
+MUST_CHECK dtl_status table_fetch(struct table *table, int rank, uint32_t id, uint32_t generation,
+                                  struct entry *entry);
+
+#endif
