@@ -1,0 +1,70 @@
+#include "comm/atomic.h"
+
+#include "comm/locate.h"
+#include "comm/transport/shm.h"
+#include "comm/word.h"
+
+SLOW_PATH dtl_status atomic_update(dtl_gptr at, dtl_type type, dtl_op op, const void *operand,
+                                   void *old)
+{
+    static const union word ignored;
+    struct target target;
+    dtl_status status = world_check_running();
+    if (status == DTL_OK)
+        status = word_check(type, op);
+    if (status == DTL_OK && !operand && op != DTL_LOAD)
+        status = fail_null("operand");
+    if (status == DTL_OK)
+        status = locate_word(at, word_bytes(type), &target);
+    if (status != DTL_OK)
+        return status;
+    return target.transport->atomic(&target, type, op, op == DTL_LOAD ? &ignored : operand, old);
+}
+
+SLOW_PATH dtl_status atomic_swap_if_equal(dtl_gptr at, dtl_type type, const void *expected,
+                                          const void *desired, void *old)
+{
+    struct target target;
+    dtl_status status = world_check_running();
+    if (status == DTL_OK)
+        status = word_check(type, DTL_SWAP);
+    if (status == DTL_OK && (!expected || !desired))
+        status = fail_null(expected ? "desired" : "expected");
+    if (status == DTL_OK)
+        status = locate_word(at, word_bytes(type), &target);
+    if (status != DTL_OK)
+        return status;
+    return target.transport->compare_swap(&target, type, expected, desired, old);
+}
+
+/* The word, if the processor's atomic is all there is to do; it is then counted. */
+static ALWAYS_INLINE void *map_word(dtl_gptr at, dtl_type type)
+{
+    size_t bytes = word_bytes(type);
+    char *mapped = locate_mapped(at, bytes, ENTRY_CPU_ATOMICS);
+    if (unlikely(!mapped || ((uintptr_t)mapped & (bytes - 1)) != 0 || !counters_ready()))
+        return NULL;
+    shm_count_when_ready(1, bytes);
+    return mapped;
+}
+
+dtl_status dtl_atomic(dtl_gptr at, dtl_type type, dtl_op op, const void *operand, void *old)
+{
+    bool is_valid = word_supports(type, op) && (operand || op == DTL_LOAD);
+    void *word = likely(is_valid) ? map_word(at, type) : NULL;
+    if (unlikely(!word))
+        return report(__func__, atomic_update(at, type, op, operand, old));
+    word_update(word, type, op, operand, old);
+    return DTL_OK;
+}
+
+dtl_status dtl_compare_swap(dtl_gptr at, dtl_type type, const void *expected, const void *desired,
+                            void *old)
+{
+    bool is_valid = word_supports(type, DTL_SWAP) && expected && desired;
+    void *word = likely(is_valid) ? map_word(at, type) : NULL;
+    if (unlikely(!word))
+        return report(__func__, atomic_swap_if_equal(at, type, expected, desired, old));
+    word_compare_swap(word, type, expected, desired, old);
+    return DTL_OK;
+}

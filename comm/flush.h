@@ -1,0 +1,27 @@
+/* Completion: which windows have operations that are not yet complete at their targets. */
+#ifndef COMM_FLUSH_H
+#define COMM_FLUSH_H
+
+#include "comm/window.h"
+
+enum { FLUSH_EVERY_RANK = -1 };
+
+/* Windows with such operations. Falls only after their flush has returned. */
+extern INTERNAL atomic_int unflushed_windows;
+
+void flush_watch(struct window *window);
+void flush_forget(struct window *window);
+
+/* Call after issuing an operation that a flush must complete. */
+void flush_note(struct window *window, int rank);
+
+MUST_CHECK dtl_status flush_windows(int rank);
+
+/* Completes what any thread has issued to `rank`, or to FLUSH_EVERY_RANK, on every transport. */
+MUST_CHECK static inline dtl_status flush_rank(int rank)
+{
+    atomic_thread_fence(memory_order_seq_cst); /* all that stores to mapped memory need */
+    return likely(unflushed_windows == 0) ? DTL_OK : flush_windows(rank);
+}
+
+#endif

@@ -1,0 +1,36 @@
+/*
+ * Every MPI call of the library passes this gate. It keeps to the thread level, by refusing a
+ * thread that may not call MPI and by taking turns at MPI_THREAD_SERIALIZED, and it words errors.
+ */
+#ifndef COMM_GATE_H
+#define COMM_GATE_H
+
+#include "util/error.h"
+
+#include <mpi.h>
+
+/* MPI is running. */
+void gate_start(void);
+
+/* Whether threads may call MPI at the same time. */
+bool gate_is_concurrent(void);
+
+/* Whether this thread may call MPI. */
+bool gate_admits(void);
+
+/* DTL_ERR_STATE, naming `purpose`, if it may not. */
+MUST_CHECK dtl_status gate_check(const char *purpose);
+
+bool gate_enter(void);
+dtl_status gate_leave(int code, const char *function);
+
+/* Calls MPI, and gives DTL_OK, DTL_ERR_MPI or DTL_ERR_STATE. */
+#define CALL_MPI(function, ...)                                                                    \
+    (gate_enter() ? gate_leave(function(__VA_ARGS__), #function) : gate_check(#function))
+
+void gate_require(dtl_status status);
+
+/* For a collective call: peers may be inside it, so a failure here ends the job. */
+#define REQUIRE_MPI(function, ...) gate_require(CALL_MPI(function, __VA_ARGS__))
+
+#endif

@@ -1,0 +1,64 @@
+/*
+ * From a global pointer to its memory. "Committed?", "stale?", "a member?" and "in range?" all
+ * fold into the one look-up in the registration table that an access needs anyway.
+ */
+#ifndef COMM_LOCATE_H
+#define COMM_LOCATE_H
+
+#include "comm/gptr.h"
+#include "comm/node.h"
+#include "comm/transport/transport.h"
+
+/* A committed array has the same id and generation on every member, and only there. */
+static inline bool is_member_of(dtl_gptr at)
+{
+    /* Pairs with entry_store, which follows the setting of the region's holding. */
+    uint64_t head =
+        atomic_load_explicit(&node.own->rows[gptr_id(at)].entry.head, memory_order_acquire);
+    return head_matches(head, gptr_generation(at), 0);
+}
+
+static inline bool is_in_range(uint64_t offset, size_t bytes, uint64_t region_bytes)
+{
+    return bytes <= region_bytes && offset <= region_bytes - bytes;
+}
+
+/*
+ * The fast path: the bytes at `at`, if they are mapped here already and their entry has `flags`.
+ * NULL means first use, another node or an error; locate() finds out which.
+ */
+static ALWAYS_INLINE char *locate_mapped(dtl_gptr at, size_t bytes, unsigned flags)
+{
+    if (unlikely((unsigned)gptr_rank(at) >= node.rank_count))
+        return NULL;
+    const struct neighbour *owner = node.by_rank[gptr_rank(at)];
+    struct entry entry;
+    if (unlikely(!owner || !entry_load(&owner->rows[gptr_id(at)].entry, &entry) ||
+                 !head_matches(entry.head, gptr_generation(at), flags) ||
+                 !is_in_range(gptr_offset(at), bytes, entry.bytes)))
+        return NULL;
+    if (unlikely(entry.head & ENTRY_SUBTEAM) && !is_member_of(at))
+        return NULL;
+    /* Pairs with the store in node_map_segment. */
+    char *segment =
+        atomic_load_explicit(&owner->segments[head_segment(entry.head)], memory_order_acquire);
+    return likely(segment) ? segment + entry.segment_offset + gptr_offset(at) : NULL;
+}
+
+/* Data goes the fastest way there is; atomics go the one way that their region's owner fixed. */
+enum purpose { FOR_DATA, FOR_ATOMICS };
+
+/*
+ * Checks all of `bytes` at `at`, and finds the way to their first contiguous run. That is all of
+ * them unless the region is in parts; if target->bytes is less, locate the rest in turn.
+ */
+MUST_CHECK dtl_status locate(dtl_gptr at, size_t bytes, enum purpose purpose,
+                             struct target *target);
+
+/* As locate, for one word of an atomic, which must be aligned and in one part. */
+MUST_CHECK dtl_status locate_word(dtl_gptr at, size_t bytes, struct target *target);
+
+/* The way to `bytes` at `address` in the process of `rank`, which attached them to `window`. */
+struct target target_attached(struct window *window, int rank, uint64_t address, size_t bytes);
+
+#endif

@@ -1,0 +1,214 @@
+#include "comm/node.h"
+
+#include "comm/agree.h"
+#include "comm/gptr.h"
+#include "comm/world.h"
+#include "util/log.h"
+
+#include <dtl/runtime.h>
+
+#include <stdlib.h>
+
+_Static_assert((int)SEGMENT_MAX <= (int)ENTRY_NO_SEGMENT, "a segment's index fits in an entry");
+
+/* The table starts on a page of any size that Linux has, as a network's registration prefers. */
+#define CONTROL_BYTES round_up(sizeof(struct control_block), 64 * KIB)
+
+struct introduction {
+    struct file_ticket ticket;
+    int rank;
+};
+
+struct whereabouts {
+    uint64_t table_address;
+    int leader;
+};
+
+struct node node;
+
+static struct mapping own_file;
+static struct whereabouts *directory; /* by rank */
+static pthread_mutex_t segment_lock = PTHREAD_MUTEX_INITIALIZER;
+
+static void meet(struct neighbour *neighbour, int rank, char *file, size_t file_bytes)
+{
+    neighbour->rank = rank;
+    neighbour->control = (struct control_block *)(void *)file;
+    neighbour->file_bytes = file_bytes;
+    neighbour->table_block = file + CONTROL_BYTES;
+    neighbour->rows = (void *)(neighbour->table_block + table_layout_for(world.size).rows);
+}
+
+static void forget_neighbours(void)
+{
+    for (int i = 0; i < node.size; i++) {
+        struct neighbour *neighbour = &node.neighbours[i];
+        if (neighbour->rank == world.rank)
+            continue;
+        for (unsigned segment = 0; segment < SEGMENT_MAX; segment++)
+            if (neighbour->segments[segment])
+                peer_file_unmap(neighbour->segments[segment],
+                                neighbour->control->segments[segment].bytes);
+        peer_file_unmap((char *)neighbour->control, neighbour->file_bytes);
+    }
+    node.size = 0;
+}
+
+static dtl_status map_neighbours(const struct introduction *introductions)
+{
+    for (; node.size < node.ranks_on_machine; node.size++) {
+        const struct introduction *other = &introductions[node.size];
+        char *file = own_file.base;
+        if (other->rank != world.rank) {
+            dtl_status status = peer_file_map(&other->ticket, &file);
+            if (status != DTL_OK)
+                return status;
+        }
+        meet(&node.neighbours[node.size], other->rank, file, other->ticket.bytes);
+    }
+    return DTL_OK;
+}
+
+/* Collective over the machine: true if every rank there has mapped every other's file. */
+static bool probe(MPI_Comm machine, struct introduction *introductions)
+{
+    struct introduction own = {own_file.ticket, world.rank};
+    REQUIRE_MPI(MPI_Allgather, &own, sizeof own, MPI_BYTE, introductions, sizeof own, MPI_BYTE,
+                machine);
+    int first_failure = map_neighbours(introductions) == DTL_OK ? world.size : world.rank;
+    REQUIRE_MPI(MPI_Allreduce, MPI_IN_PLACE, &first_failure, 1, MPI_INT, MPI_MIN, machine);
+    if (first_failure == world.rank && world.settings.transport == TRANSPORT_AUTO)
+        log_line(LOG_WARN,
+                 "the ranks of this machine cannot map each other's memory and will use MPI, "
+                 "which is slower: %s",
+                 error_cause());
+    if (first_failure != world.size)
+        forget_neighbours();
+    return first_failure == world.size;
+}
+
+static dtl_status create_own_file(bool shared)
+{
+    size_t slots = world.settings.table_entries;
+    if (slots > GPTR_OFFSET_LIMIT / sizeof(struct replica_slot))
+        return fail(DTL_ERR_CONFIG, "DTL_TABLE_ENTRIES=%zu is more than memory can hold; lower it",
+                    slots);
+    dtl_status status = mapping_create(
+        "dtl-table", CONTROL_BYTES + table_block_bytes(world.size, slots), shared, &own_file);
+    if (status == DTL_OK)
+        table_format_block(own_file.base + CONTROL_BYTES, slots);
+    return status;
+}
+
+static void exchange_whereabouts(void)
+{
+    for (int i = 0; i < node.size; i++)
+        node.by_rank[node.neighbours[i].rank] = &node.neighbours[i];
+    node.own = node.by_rank[world.rank];
+    node.rank_count = (unsigned)world.size;
+
+    struct whereabouts own = {(uintptr_t)node.own->table_block, node.neighbours[0].rank};
+    REQUIRE_MPI(MPI_Allgather, &own, sizeof own, MPI_BYTE, directory, sizeof own, MPI_BYTE,
+                world.comm);
+}
+
+static dtl_status check_policy(void)
+{
+    if (world.settings.transport != TRANSPORT_SHM || node_is_world())
+        return DTL_OK;
+    return fail(DTL_ERR_UNSUPPORTED,
+                "DTL_TRANSPORT=shm needs every rank to map every other's memory, but %s; use "
+                "DTL_TRANSPORT=auto",
+                node.ranks_on_machine < world.size ? "the job spans several machines"
+                                                   : "the system refuses that");
+}
+
+dtl_status node_start(void)
+{
+    MPI_Comm machine = MPI_COMM_NULL;
+    REQUIRE_MPI(MPI_Comm_split_type, world.comm, MPI_COMM_TYPE_SHARED, world.rank, MPI_INFO_NULL,
+                &machine);
+    REQUIRE_MPI(MPI_Comm_size, machine, &node.ranks_on_machine);
+    bool may_share = node.ranks_on_machine > 1 && world.settings.transport != TRANSPORT_MPI;
+
+    struct introduction *introductions =
+        calloc((size_t)node.ranks_on_machine, sizeof *introductions);
+    node.neighbours = calloc((size_t)node.ranks_on_machine, sizeof *node.neighbours);
+    node.by_rank = calloc((size_t)world.size, sizeof(struct neighbour *));
+    directory = calloc((size_t)world.size, sizeof *directory);
+    dtl_status status = introductions && node.neighbours && node.by_rank && directory
+                            ? create_own_file(may_share)
+                            : fail_malloc("the list of ranks");
+    status = agree(team_world(), OPERATION_INIT, status);
+    if (status == DTL_OK) {
+        if (!may_share || !probe(machine, introductions))
+            meet(&node.neighbours[node.size++], world.rank, own_file.base, own_file.bytes);
+        exchange_whereabouts();
+        status = check_policy();
+    }
+    free(introductions);
+    (void)CALL_MPI(MPI_Comm_free, &machine);
+    return status;
+}
+
+void node_stop(void)
+{
+    forget_neighbours();
+    if (own_file.base)
+        mapping_destroy(&own_file);
+    free(node.neighbours);
+    free(node.by_rank);
+    free(directory);
+    own_file = (struct mapping){0};
+    directory = NULL;
+    node = (struct node){0};
+}
+
+int node_leader_of(int rank)
+{
+    return directory[rank].leader;
+}
+
+uint64_t node_table_address_of(int rank)
+{
+    return directory[rank].table_address;
+}
+
+void node_share_segment(const struct segment *segment)
+{
+    _Atomic(char *) *base = &node.own->segments[segment->index];
+    if (*base)
+        return;
+    pthread_mutex_lock(&segment_lock);
+    if (!*base) {
+        node.own->control->segments[segment->index] = segment->mapping.ticket;
+        *base = segment->mapping.base;
+    }
+    pthread_mutex_unlock(&segment_lock);
+}
+
+char *node_map_segment(struct neighbour *neighbour, unsigned segment)
+{
+    char *base = neighbour->segments[segment];
+    if (base || neighbour->unmappable)
+        return base;
+    pthread_mutex_lock(&segment_lock);
+    base = neighbour->segments[segment];
+    if (!base && !neighbour->unmappable) {
+        if (peer_file_map(&neighbour->control->segments[segment], &base) == DTL_OK) {
+            neighbour->segments[segment] = base;
+        } else {
+            base = NULL;
+            neighbour->unmappable = true;
+            log_line(LOG_WARN, "rank %d will be reached through MPI, which is slower: %s",
+                     neighbour->rank, error_cause());
+        }
+    }
+    pthread_mutex_unlock(&segment_lock);
+    return base;
+}
+
+int dtl_shares_memory(int rank)
+{
+    return (unsigned)rank < node.rank_count && node.by_rank[rank];
+}

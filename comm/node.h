@@ -1,0 +1,64 @@
+/*
+ * A node is a set of ranks that can map each other's memory: those of one machine, if a probe at
+ * start says so and DTL_TRANSPORT allows it. Otherwise each rank is a node by itself.
+ *
+ * Each rank shares one file with its node: a control block, then its block of the table.
+ */
+#ifndef COMM_NODE_H
+#define COMM_NODE_H
+
+#include "allocator/segment.h"
+#include "comm/board.h"
+#include "comm/table/table.h"
+
+struct control_block {
+    atomic_bool abandoned; /* a collective has timed out somewhere */
+    struct file_ticket segments[SEGMENT_MAX];
+    struct board boards[BOARD_COUNT];
+};
+
+/* A rank of this node, this one included. */
+struct neighbour {
+    const struct table_row *rows;
+    _Atomic(char *) segments[ENTRY_NO_SEGMENT + 1]; /* NULL until mapped here */
+    struct control_block *control;
+    char *table_block;
+    size_t file_bytes;
+    atomic_bool unmappable; /* a segment could not be mapped, and no more are tried */
+    int rank;
+};
+
+struct node {
+    struct neighbour **by_rank; /* NULL for a rank of another node */
+    unsigned rank_count;        /* the length of by_rank; 0 while DTL is not running */
+    struct neighbour *own;
+    struct neighbour *neighbours; /* in order of rank; the first is the leader */
+    int size;
+    int ranks_on_machine;
+};
+
+extern INTERNAL struct node node;
+
+/* Collective; all get the same status. node_stop undoes it, even after a failure. */
+MUST_CHECK dtl_status node_start(void);
+void node_stop(void);
+
+/* Whether the whole job is one node. */
+static inline bool node_is_world(void)
+{
+    return (unsigned)node.size == node.rank_count;
+}
+
+/* The lowest rank of the node of `rank`. */
+int node_leader_of(int rank);
+
+/* Where the block of the table is in the process of `rank`. */
+uint64_t node_table_address_of(int rank);
+
+/* Lets the node map a segment of this rank's. Call before publishing an entry that names it. */
+void node_share_segment(const struct segment *segment);
+
+/* Maps a neighbour's segment on first use. NULL, with a warning, if that cannot be done. */
+char *node_map_segment(struct neighbour *neighbour, unsigned segment);
+
+#endif

@@ -1,0 +1,111 @@
+#include "comm/notice.h"
+
+#include "comm/agree.h"
+#include "comm/progress.h"
+#include "comm/transport/relay.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+
+enum { SIGNAL_KINDS = NOTICE_ABANDON + 1, NOTICES_PER_POLL = 16 };
+
+/* Signals are synchronous sends, so their completion tells notice_drain that they were received. */
+struct signals {
+    MPI_Request requests[SIGNAL_KINDS];
+};
+
+static MPI_Comm comm = MPI_COMM_NULL;
+
+static pthread_mutex_t send_lock = PTHREAD_MUTEX_INITIALIZER;
+static struct signals *signals; /* by rank */
+
+static pthread_mutex_t receive_lock = PTHREAD_MUTEX_INITIALIZER;
+static MPI_Request receive = MPI_REQUEST_NULL;
+static _Alignas(CACHE_LINE) unsigned char received[NOTICE_MAX_BYTES];
+
+dtl_status notice_start(void)
+{
+    comm = world_duplicate();
+    signals = malloc((size_t)world.size * sizeof *signals);
+    if (!signals)
+        return fail_malloc("the list of ranks");
+    for (int rank = 0; rank < world.size; rank++)
+        signals[rank] = (struct signals){{MPI_REQUEST_NULL, MPI_REQUEST_NULL}};
+    return DTL_OK;
+}
+
+void notice_stop(void)
+{
+    if (receive != MPI_REQUEST_NULL && CALL_MPI(MPI_Cancel, &receive) == DTL_OK)
+        (void)CALL_MPI(MPI_Wait, &receive, MPI_STATUS_IGNORE);
+    receive = MPI_REQUEST_NULL;
+    if (comm != MPI_COMM_NULL)
+        (void)CALL_MPI(MPI_Comm_free, &comm);
+    free(signals);
+    signals = NULL;
+}
+
+MPI_Comm notice_comm(void)
+{
+    return comm;
+}
+
+void notice_signal(int rank, enum notice_kind kind)
+{
+    static const unsigned char bodies[SIGNAL_KINDS] = {NOTICE_WAKE, NOTICE_ABANDON};
+    if (!signals)
+        return;
+    pthread_mutex_lock(&send_lock);
+    MPI_Request *request = &signals[rank].requests[kind];
+    int free_to_send = 0;
+    /* A signal only speeds things up or ends a wait sooner, so a lost one is no error. */
+    if (CALL_MPI(MPI_Test, request, &free_to_send, MPI_STATUS_IGNORE) == DTL_OK && free_to_send)
+        (void)CALL_MPI(MPI_Issend, &bodies[kind], 1, MPI_BYTE, rank, NOTICE_TAG, comm, request);
+    pthread_mutex_unlock(&send_lock);
+}
+
+static void act_on_notice(int sender)
+{
+    progress_note_demand();
+    if (received[0] == NOTICE_ABANDON)
+        agree_note_abandoned();
+    else if (received[0] == NOTICE_RELAY)
+        relay_serve(sender, received);
+}
+
+static bool receive_one(void)
+{
+    if (receive == MPI_REQUEST_NULL &&
+        CALL_MPI(MPI_Irecv, received, sizeof received, MPI_BYTE, MPI_ANY_SOURCE, NOTICE_TAG, comm,
+                 &receive) != DTL_OK)
+        return false;
+    int arrived = 0;
+    MPI_Status envelope;
+    if (CALL_MPI(MPI_Test, &receive, &arrived, &envelope) != DTL_OK || !arrived)
+        return false;
+    act_on_notice(envelope.MPI_SOURCE);
+    return true;
+}
+
+void notice_poll(void)
+{
+    if (comm == MPI_COMM_NULL || pthread_mutex_trylock(&receive_lock) != 0)
+        return;
+    for (int count = 0; count < NOTICES_PER_POLL && receive_one(); count++)
+        continue;
+    pthread_mutex_unlock(&receive_lock);
+}
+
+dtl_status notice_drain(void)
+{
+    struct waiter waiter = wait_by_default("the other ranks to reach dtl_finalize");
+    dtl_status status = DTL_OK;
+    for (int rank = 0; rank < world.size; rank++)
+        for (int kind = 0; kind < SIGNAL_KINDS && status == DTL_OK; kind++)
+            status = wait_request(&signals[rank].requests[kind], &waiter);
+
+    MPI_Request barrier = MPI_REQUEST_NULL;
+    if (status == DTL_OK)
+        REQUIRE_MPI(MPI_Ibarrier, comm, &barrier);
+    return status == DTL_OK ? wait_request(&barrier, &waiter) : status;
+}

@@ -1,0 +1,77 @@
+#include "comm/quirks.h"
+
+#include "comm/node.h"
+#include "comm/world.h"
+
+#include <string.h>
+
+enum { RDMA_DEFAULT_ATTACHMENTS = 64, UCX_ATTACHMENTS = 32 };
+
+static bool starts_with(const char *text, const char *start)
+{
+    return strncmp(text, start, strlen(start)) == 0;
+}
+
+dtl_status quirks_find(MPI_Win window, struct quirks *quirks)
+{
+    /* Open MPI names a new window after its component; other libraries leave the name empty. */
+    char name[MPI_MAX_OBJECT_NAME] = "";
+    int length;
+    dtl_status status = CALL_MPI(MPI_Win_get_name, window, name, &length);
+    bool is_rdma = starts_with(name, "rdma window");
+    *quirks = (struct quirks){
+        .emulates_atomics_badly = is_rdma && node.ranks_on_machine == world.size,
+        .confuses_teams = is_rdma,
+        .attach_limit = is_rdma                           ? ATTACH_LIMIT_OF_RDMA
+                        : starts_with(name, "ucx window") ? ATTACH_LIMIT_OF_UCX
+                                                          : ATTACH_UNLIMITED,
+    };
+    return status;
+}
+
+static void read_control_variable(const char *name, unsigned *value)
+{
+    int index = 0;
+    int count = 0;
+    MPI_T_cvar_handle handle = MPI_T_CVAR_HANDLE_NULL;
+    if (CALL_MPI(MPI_T_cvar_get_index, name, &index) != DTL_OK ||
+        CALL_MPI(MPI_T_cvar_handle_alloc, index, NULL, &handle, &count) != DTL_OK)
+        return;
+    if (count == 1)
+        (void)CALL_MPI(MPI_T_cvar_read, handle, value);
+    (void)CALL_MPI(MPI_T_cvar_handle_free, &handle);
+}
+
+static unsigned rdma_attachments = RDMA_DEFAULT_ATTACHMENTS;
+
+/* Only the tools interface sees every place where the parameter can be set. */
+static void read_rdma_attachments(void)
+{
+    /* Open MPI 4.1 takes the level asked for here as the whole library's. */
+    int level = MPI_THREAD_SINGLE;
+    if (CALL_MPI(MPI_Query_thread, &level) != DTL_OK ||
+        CALL_MPI(MPI_T_init_thread, level, &level) != DTL_OK)
+        return;
+    read_control_variable("osc_rdma_max_attach", &rdma_attachments);
+    (void)CALL_MPI(MPI_T_finalize, );
+}
+
+dtl_status quirks_check_attachments(const struct quirks *quirks, size_t count)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    if (quirks->attach_limit == ATTACH_LIMIT_OF_UCX && count > UCX_ATTACHMENTS)
+        return fail(DTL_ERR_NO_MEMORY,
+                    "Open MPI's ucx component registers at most %d ranges of memory a rank; "
+                    "deregister some, or use the heap, whose blocks need none of their own",
+                    UCX_ATTACHMENTS);
+    /* The tools interface takes a while to start, and most jobs attach only a table and a heap. */
+    if (quirks->attach_limit != ATTACH_LIMIT_OF_RDMA || count <= 2)
+        return DTL_OK;
+    pthread_once(&once, read_rdma_attachments);
+    if (count <= rdma_attachments)
+        return DTL_OK;
+    return fail(DTL_ERR_NO_MEMORY,
+                "Open MPI registers at most %u ranges of memory a rank; raise it with --mca "
+                "osc_rdma_max_attach, or use the heap, whose blocks need none of their own",
+                rdma_attachments);
+}

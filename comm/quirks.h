@@ -1,0 +1,28 @@
+/* What the MPI library's one-sided component gets wrong or limits, and cannot be asked about. */
+#ifndef COMM_QUIRKS_H
+#define COMM_QUIRKS_H
+
+#include "comm/gate.h"
+
+enum attach_limit { ATTACH_UNLIMITED, ATTACH_LIMIT_OF_RDMA, ATTACH_LIMIT_OF_UCX };
+
+struct quirks {
+    /*
+     * Open MPI 4.1's rdma component on one machine emulates atomics with messages, and crashes on
+     * a 64-bit compare-and-swap to the caller's own rank.
+     */
+    bool emulates_atomics_badly;
+    /*
+     * That component names a window's file after the communicator's context id, which disjoint
+     * teams can share: their MPI_Win_create calls then fail at random.
+     */
+    bool confuses_teams;
+    enum attach_limit attach_limit;
+};
+
+MUST_CHECK dtl_status quirks_find(MPI_Win window, struct quirks *quirks);
+
+/* Whether a dynamic window can have `count` attachments. Open MPI's hangs after refusing one. */
+MUST_CHECK dtl_status quirks_check_attachments(const struct quirks *quirks, size_t count);
+
+#endif

@@ -1,0 +1,228 @@
+#include "comm/region.h"
+
+#include "comm/flush.h"
+#include "comm/gptr.h"
+#include "comm/link.h"
+#include "comm/node.h"
+#include "comm/progress.h"
+#include "comm/table/ids.h"
+#include "comm/world.h"
+#include "util/hash.h"
+
+static struct table table;
+static struct mapping holdings; /* a struct holding for each id */
+
+static pthread_mutex_t id_lock = PTHREAD_MUTEX_INITIALIZER;
+static struct id_pool ids[2]; /* even, odd */
+/* Not reset at a stop, so that pointers from before it stay stale. */
+static _Atomic uint32_t generations_given;
+
+static pthread_mutex_t attach_lock = PTHREAD_MUTEX_INITIALIZER;
+static atomic_bool attached[SEGMENT_MAX];
+
+static pthread_mutex_t heap_lock = PTHREAD_MUTEX_INITIALIZER;
+static struct {
+    atomic_bool published;
+    dtl_gptr start;
+} heap_regions[SEGMENT_MAX];
+
+dtl_status regions_start(void)
+{
+    dtl_status status =
+        mapping_create("dtl-holdings", GPTR_ID_LIMIT * sizeof(struct holding), false, &holdings);
+    if (status != DTL_OK)
+        return status;
+    const struct neighbour *leader = &node.neighbours[0];
+    return table_start(&table, &link_through_transports, world.rank, world.size, leader->rank,
+                       node.own->table_block, leader->table_block);
+}
+
+void regions_stop(void)
+{
+    table_stop(&table);
+    if (holdings.base)
+        mapping_destroy(&holdings);
+    holdings = (struct mapping){0};
+    for (size_t i = 0; i < COUNT_OF(ids); i++)
+        id_pool_clear(&ids[i]);
+    for (size_t i = 0; i < SEGMENT_MAX; i++) {
+        attached[i] = false;
+        heap_regions[i].published = false;
+    }
+}
+
+struct table *region_table(void)
+{
+    return &table;
+}
+
+struct holding *region_holding(uint32_t id)
+{
+    return (struct holding *)(void *)holdings.base + id;
+}
+
+dtl_status region_take_id(uint32_t lowest, uint32_t *id)
+{
+    uint32_t number;
+    pthread_mutex_lock(&id_lock);
+    bool found = id_pool_take(&ids[lowest % 2], lowest / 2, &number);
+    pthread_mutex_unlock(&id_lock);
+    if (!found)
+        return fail(DTL_ERR_UNSUPPORTED,
+                    "a rank can hold %d %s at a time; free some, or take small blocks from the "
+                    "heap, which needs no entry for each",
+                    ID_POOL_SIZE,
+                    id_is_collective(lowest) ? "committed arrays"
+                                             : "published arrays and registrations");
+    *id = number * 2 + lowest % 2;
+    return DTL_OK;
+}
+
+void region_return_id(uint32_t id)
+{
+    pthread_mutex_lock(&id_lock);
+    id_pool_return(&ids[id % 2], id / 2);
+    pthread_mutex_unlock(&id_lock);
+}
+
+uint32_t region_unused_even_id(void)
+{
+    pthread_mutex_lock(&id_lock);
+    uint32_t id = ids[0].end * 2;
+    pthread_mutex_unlock(&id_lock);
+    return id;
+}
+
+uint32_t region_new_generation(void)
+{
+    uint32_t generation = 0;
+    while (generation == 0)
+        generation = (uint32_t)hash_mix((uint64_t)world.rank + 1) + generations_given++;
+    return generation;
+}
+
+static dtl_status attach_segment(const struct segment *segment)
+{
+    if (attached[segment->index])
+        return DTL_OK;
+    dtl_status status = gate_check("registering a new segment");
+    pthread_mutex_lock(&attach_lock);
+    if (status == DTL_OK && !attached[segment->index]) {
+        segment_pin(segment);
+        status =
+            window_attach(window_for_segments(), segment->mapping.base, segment->mapping.bytes);
+        attached[segment->index] = status == DTL_OK;
+    }
+    pthread_mutex_unlock(&attach_lock);
+    return status;
+}
+
+dtl_status region_expose(const struct region_memory *memory, struct team *team,
+                         struct window *window, uint32_t id, uint32_t generation, unsigned flags)
+{
+    if (memory->bytes >= GPTR_OFFSET_LIMIT)
+        return fail(DTL_ERR_UNSUPPORTED, "a region is at most 4 TiB on one rank; split it");
+    bool spans_nodes = team->node_count > 1;
+    if (spans_nodes && !window && window_for_segments()) {
+        dtl_status status = attach_segment(memory->segment);
+        if (status != DTL_OK)
+            return status;
+        flags |= ENTRY_ATTACHED;
+    }
+    /* The processor's atomics and MPI's lose each other's updates, so a region has one kind. */
+    if (!spans_nodes || !windows_carry_atomics())
+        flags |= ENTRY_CPU_ATOMICS;
+    if (team->size < world.size)
+        flags |= ENTRY_SUBTEAM;
+    if (window)
+        flags |= ENTRY_OWN_WINDOW;
+    if (spans_nodes)
+        progress_is_needed();
+
+    node_share_segment(memory->segment);
+    *region_holding(id) = (struct holding){.data = memory->data, .team = team, .window = window};
+    struct entry entry = {
+        .head = head_make(generation, window_lead(memory->data), memory->segment->index, flags),
+        .bytes = memory->bytes,
+        .segment_offset = memory->segment_offset,
+        .address = (uintptr_t)memory->segment->mapping.base + memory->segment_offset,
+    };
+    return table_publish(&table, id, &entry);
+}
+
+static dtl_status publish(const struct region_memory *memory, unsigned flags, dtl_gptr *at)
+{
+    uint32_t id;
+    dtl_status status = region_take_id(FIRST_ODD_ID, &id);
+    if (status != DTL_OK)
+        return status;
+    uint32_t generation = region_new_generation();
+    status = region_expose(memory, team_world(), NULL, id, generation, flags);
+    if (status == DTL_OK)
+        *at = gptr_make(world.rank, id, generation, 0);
+    else
+        region_return_id(id);
+    return status;
+}
+
+dtl_status region_publish(const struct region_memory *memory, dtl_gptr *at)
+{
+    return publish(memory, 0, at);
+}
+
+dtl_status region_withdraw(uint32_t id)
+{
+    struct entry entry;
+    entry_load(&table.rows[id].entry, &entry);
+    /* This rank's own atomics may still be on their way through MPI. */
+    dtl_status status = flush_rank(world.rank);
+    if (status != DTL_OK)
+        return status;
+    table_retire(&table, id);
+    status = node_is_world() ? DTL_OK : table_recall(&table);
+    if (status == DTL_OK)
+        region_return_id(id);
+    else
+        entry_store(&table.rows[id].entry, &entry);
+    return status;
+}
+
+/* A segment of the heap becomes a region when the first pointer into it is asked for. */
+SLOW_PATH static dtl_status publish_heap_segment(const struct segment *segment)
+{
+    dtl_status status = DTL_OK;
+    pthread_mutex_lock(&heap_lock);
+    if (!heap_regions[segment->index].published) {
+        struct region_memory whole = {segment->mapping.base, segment->mapping.bytes, segment, 0};
+        status = publish(&whole, ENTRY_PERMANENT, &heap_regions[segment->index].start);
+        heap_regions[segment->index].published = status == DTL_OK;
+    }
+    pthread_mutex_unlock(&heap_lock);
+    return status;
+}
+
+dtl_status region_of_heap(const void *data, dtl_gptr *at)
+{
+    const struct segment *segment = segment_of(data);
+    if (!segment || !segment->is_heap)
+        return fail(DTL_ERR_INVALID,
+                    "%p is not in this rank's heap; pass a block from dtl_heap_alloc, or use "
+                    "dtl_at for an array and dtl_register for other memory",
+                    data);
+    if (unlikely(!heap_regions[segment->index].published)) {
+        dtl_status status = publish_heap_segment(segment);
+        if (status != DTL_OK)
+            return status;
+    }
+    *at = gptr_advance(heap_regions[segment->index].start,
+                       (uint64_t)((const char *)data - segment->mapping.base));
+    return DTL_OK;
+}
+
+dtl_status dtl_gptr_of(const void *data, dtl_gptr *at)
+{
+    dtl_status status = world_check_running();
+    if (status == DTL_OK)
+        status = at ? region_of_heap(data, at) : fail_null("at");
+    return report(__func__, status);
+}

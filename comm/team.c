@@ -1,0 +1,378 @@
+#include "comm/team.h"
+
+#include "comm/agree.h"
+#include "comm/node.h"
+#include "comm/wait.h"
+
+#include <dtl/mpi.h>
+
+#include <stdlib.h>
+#include <string.h>
+
+static struct team everyone;
+static int team_key = MPI_KEYVAL_INVALID;
+
+static pthread_mutex_t list_lock = PTHREAD_MUTEX_INITIALIZER;
+static struct team *subteams;
+static uint32_t boards_in_use; /* a bit each */
+
+_Static_assert(BOARD_COUNT <= 32, "boards_in_use has a bit for each board");
+
+struct team *team_world(void)
+{
+    return &everyone;
+}
+
+static int compare_members(const void *a, const void *b)
+{
+    return ((const struct member *)a)->rank - ((const struct member *)b)->rank;
+}
+
+int team_rank_of(const struct team *team, int rank)
+{
+    if (!team->members)
+        return rank;
+    const struct member *found = bsearch(&(struct member){.rank = rank}, team->members,
+                                         (size_t)team->size, sizeof *found, compare_members);
+    return found ? found->team_rank : -1;
+}
+
+/* The rank of the member that is number `index` in order of rank. */
+static int member_at(const struct team *team, int index)
+{
+    return team->members ? team->members[index].rank : index;
+}
+
+dtl_status team_check_comm(MPI_Comm comm)
+{
+    int is_inter = 1;
+    dtl_status status =
+        comm == MPI_COMM_NULL ? DTL_OK : CALL_MPI(MPI_Comm_test_inter, comm, &is_inter);
+    if (status == DTL_OK && is_inter)
+        return fail(DTL_ERR_INVALID,
+                    "the communicator is %s; pass an intracommunicator that this rank is in",
+                    comm == MPI_COMM_NULL ? "MPI_COMM_NULL" : "an intercommunicator");
+    return status;
+}
+
+/* Translates ranks of `from` to those of `to`; MPI_UNDEFINED for one that is not in it. */
+static dtl_status translate(MPI_Comm from, int count, const int *ranks, MPI_Comm to, int *result)
+{
+    MPI_Group groups[2] = {MPI_GROUP_NULL, MPI_GROUP_NULL};
+    dtl_status status = CALL_MPI(MPI_Comm_group, from, &groups[0]);
+    if (status == DTL_OK)
+        status = CALL_MPI(MPI_Comm_group, to, &groups[1]);
+    if (status == DTL_OK)
+        status = CALL_MPI(MPI_Group_translate_ranks, groups[0], count, ranks, groups[1], result);
+    for (size_t i = 0; i < COUNT_OF(groups); i++)
+        if (groups[i] != MPI_GROUP_NULL)
+            (void)CALL_MPI(MPI_Group_free, &groups[i]);
+    return status;
+}
+
+static dtl_status fail_outsider(void)
+{
+    return fail(DTL_ERR_INVALID, "the communicator has a rank that is not running DTL with this "
+                                 "one; pass a part of the communicator that DTL was started on");
+}
+
+static dtl_status list_members(struct team *team, MPI_Comm comm)
+{
+    int *ranks = calloc((size_t)team->size * 2, sizeof *ranks);
+    team->members = calloc((size_t)team->size, sizeof *team->members);
+    if (!ranks || !team->members) {
+        free(ranks);
+        return fail_malloc("a team");
+    }
+    int *team_ranks = ranks + team->size;
+    for (int i = 0; i < team->size; i++)
+        team_ranks[i] = i;
+    dtl_status status = translate(comm, team->size, team_ranks, world.comm, ranks);
+    for (int i = 0; i < team->size && status == DTL_OK; i++) {
+        team->members[i] = (struct member){ranks[i], i};
+        if (ranks[i] == MPI_UNDEFINED)
+            status = fail_outsider();
+    }
+    free(ranks);
+    if (status == DTL_OK)
+        qsort(team->members, (size_t)team->size, sizeof *team->members, compare_members);
+    return status;
+}
+
+static dtl_status list_nodes(struct team *team)
+{
+    bool *seen = calloc((size_t)world.size, sizeof *seen);
+    team->nodes = calloc((size_t)team->size, sizeof *team->nodes);
+    if (!seen || !team->nodes) {
+        free(seen);
+        return fail_malloc("a team");
+    }
+    for (int i = 0; i < team->size; i++) {
+        int rank = member_at(team, i);
+        int leader = node_leader_of(rank);
+        if (seen[leader])
+            continue;
+        seen[leader] = true;
+        if (leader == node_leader_of(world.rank))
+            team->own_node = team->node_count;
+        team->nodes[team->node_count++] = rank;
+    }
+    free(seen);
+    return DTL_OK;
+}
+
+static uint32_t free_boards(void)
+{
+    pthread_mutex_lock(&list_lock);
+    uint32_t boards = ~boards_in_use;
+    pthread_mutex_unlock(&list_lock);
+    return boards;
+}
+
+static bool claim_board(int index)
+{
+    pthread_mutex_lock(&list_lock);
+    bool claimed = !(boards_in_use >> index & 1);
+    boards_in_use |= 1U << index;
+    pthread_mutex_unlock(&list_lock);
+    if (claimed)
+        memset(&node.own->control->boards[index], 0, sizeof(struct board));
+    return claimed;
+}
+
+static void release_board(const struct board *board)
+{
+    pthread_mutex_lock(&list_lock);
+    boards_in_use &= ~(1U << (board - node.own->control->boards));
+    pthread_mutex_unlock(&list_lock);
+}
+
+/* Collective. Gives a team inside one node a board that is free on every member, if there is one.
+ */
+static dtl_status find_board(struct team *team)
+{
+    if (team->node_count > 1 || team->size > 1 << BOARD_ROUNDS)
+        return DTL_OK;
+    uint32_t candidates = free_boards();
+    REQUIRE_MPI(MPI_Allreduce, MPI_IN_PLACE, &candidates, 1, MPI_UINT32_T, MPI_BAND, team->comm);
+    if (candidates == 0)
+        return DTL_OK;
+    int index = __builtin_ctz(candidates);
+    struct board *board = claim_board(index) ? &node.own->control->boards[index] : NULL;
+    struct votes lost_race = {.values = {!board}};
+    dtl_status status = agree_on(team, OPERATION_TEAM, 0, DTL_OK, &lost_race);
+    if (status != DTL_OK || lost_race.values[0]) {
+        if (board)
+            release_board(board);
+        return status;
+    }
+    int position = 0;
+    while (member_at(team, position) != world.rank)
+        position++;
+    for (int round = 0; 1 << round < team->size; round++) {
+        int partner = member_at(team, (position + (1 << round)) % team->size);
+        team->partners[round] = &node.by_rank[partner]->control->boards[index];
+    }
+    team->board = board;
+    return DTL_OK;
+}
+
+static void empty_team(struct team *team)
+{
+    if (team->board)
+        release_board(team->board);
+    /* An agreement that timed out is still running on the communicator. */
+    if (team->comm != MPI_COMM_NULL && team->request == MPI_REQUEST_NULL)
+        (void)CALL_MPI(MPI_Comm_free, &team->comm);
+    free(team->members);
+    free(team->nodes);
+}
+
+static void destroy_subteam(struct team *team)
+{
+    pthread_mutex_lock(&list_lock);
+    struct team **link = &subteams;
+    while (*link != team)
+        link = &(*link)->next;
+    *link = team->next;
+    pthread_mutex_unlock(&list_lock);
+    empty_team(team);
+    if (team->request == MPI_REQUEST_NULL)
+        free(team);
+}
+
+void team_hold(struct team *team)
+{
+    team->references++;
+}
+
+void team_release(struct team *team)
+{
+    if (--team->references == 0 && team != &everyone)
+        destroy_subteam(team);
+}
+
+static int on_comm_freed(MPI_Comm comm, int key, void *team, void *unused)
+{
+    (void)comm, (void)key, (void)unused;
+    ((struct team *)team)->user_comm = MPI_COMM_NULL;
+    team_release(team);
+    return MPI_SUCCESS;
+}
+
+static dtl_status cache_on(MPI_Comm comm, struct team *team)
+{
+    dtl_status status = CALL_MPI(MPI_Comm_set_attr, comm, team_key, team);
+    if (status == DTL_OK) {
+        team->user_comm = comm;
+        team_hold(team);
+    }
+    return status;
+}
+
+static void uncache(struct team *team)
+{
+    if (team->user_comm != MPI_COMM_NULL)
+        (void)CALL_MPI(MPI_Comm_delete_attr, team->user_comm, team_key);
+}
+
+/* Non-blocking, so that it obeys DTL_TIMEOUT and serves peers while it waits. */
+static dtl_status duplicate_for(struct team *team, MPI_Comm comm)
+{
+    struct waiter waiter = wait_by_default("the other members of a new team");
+    REQUIRE_MPI(MPI_Comm_idup, comm, &team->comm, &team->request);
+    dtl_status status = wait_request(&team->request, &waiter);
+    if (status == DTL_ERR_TIMEOUT) {
+        agree_abandon();
+        return status;
+    }
+    gate_require(status);
+    REQUIRE_MPI(MPI_Comm_set_errhandler, team->comm, MPI_ERRORS_RETURN);
+    return DTL_OK;
+}
+
+static dtl_status build_subteam(struct team *team, MPI_Comm comm)
+{
+    REQUIRE_MPI(MPI_Comm_rank, comm, &team->own_rank);
+    REQUIRE_MPI(MPI_Comm_size, comm, &team->size);
+    dtl_status own = list_members(team, comm);
+    if (own == DTL_ERR_INVALID) /* every member sees this, and an outsider would never come */
+        return own;
+    if (own == DTL_OK)
+        own = list_nodes(team);
+    if (own == DTL_OK)
+        own = cache_on(comm, team);
+    dtl_status status = duplicate_for(team, comm);
+    if (status == DTL_OK)
+        status = agree(team, OPERATION_TEAM, own);
+    return status == DTL_OK ? find_board(team) : status;
+}
+
+static dtl_status create_subteam(MPI_Comm comm, struct team **result)
+{
+    struct team *team = malloc(sizeof *team);
+    if (!team) /* without one this rank cannot even tell the others */
+        error_fatal("malloc has no memory for a team, whose other members are waiting");
+    *team = (struct team){.comm = MPI_COMM_NULL,
+                          .user_comm = MPI_COMM_NULL,
+                          .request = MPI_REQUEST_NULL,
+                          .references = 1};
+    pthread_mutex_lock(&list_lock);
+    team->next = subteams;
+    subteams = team;
+    pthread_mutex_unlock(&list_lock);
+
+    dtl_status status = build_subteam(team, comm);
+    if (status == DTL_OK)
+        *result = team;
+    else
+        uncache(team);
+    team_release(team);
+    return status;
+}
+
+dtl_status team_of(MPI_Comm comm, struct team **team)
+{
+    dtl_status status = world_check_running();
+    if (status == DTL_OK && comm != MPI_COMM_NULL && comm == everyone.user_comm) {
+        *team = &everyone;
+        return DTL_OK;
+    }
+    if (status == DTL_OK)
+        status = agree_check_possible();
+    if (status == DTL_OK)
+        status = team_check_comm(comm);
+    if (status != DTL_OK)
+        return status;
+    int cached = 0;
+    REQUIRE_MPI(MPI_Comm_get_attr, comm, team_key, team, &cached);
+    return cached ? DTL_OK : create_subteam(comm, team);
+}
+
+void teams_start(void)
+{
+    everyone = (struct team){.comm = world_duplicate(),
+                             .user_comm = MPI_COMM_NULL,
+                             .own_rank = world.rank,
+                             .size = world.size,
+                             .request = MPI_REQUEST_NULL};
+}
+
+dtl_status teams_complete(MPI_Comm comm)
+{
+    dtl_status status = list_nodes(&everyone);
+    if (status == DTL_OK)
+        status =
+            CALL_MPI(MPI_Comm_create_keyval, MPI_COMM_NULL_COPY_FN, on_comm_freed, &team_key, NULL);
+    if (status == DTL_OK)
+        status = cache_on(comm, &everyone);
+    status = agree(&everyone, OPERATION_INIT, status);
+    return status == DTL_OK ? find_board(&everyone) : status;
+}
+
+void teams_stop(void)
+{
+    while (subteams) {
+        struct team *team = subteams;
+        team_hold(team);
+        uncache(team);
+        destroy_subteam(team);
+    }
+    uncache(&everyone);
+    empty_team(&everyone);
+    if (team_key != MPI_KEYVAL_INVALID)
+        (void)CALL_MPI(MPI_Comm_free_keyval, &team_key);
+}
+
+static dtl_status translate_one(MPI_Comm team, bool from_team, int rank, int *result)
+{
+    int size = world.size;
+    dtl_status status = world_check_running();
+    if (status == DTL_OK)
+        status = result ? team_check_comm(team) : fail_null(from_team ? "rank" : "team_rank");
+    if (status == DTL_OK && from_team)
+        status = CALL_MPI(MPI_Comm_size, team, &size);
+    if (status == DTL_OK && (rank < 0 || rank >= size))
+        status = fail(DTL_ERR_INVALID, "rank %d does not exist; use 0 to %d", rank, size - 1);
+    int found = MPI_UNDEFINED;
+    if (status == DTL_OK)
+        status = translate(from_team ? team : world.comm, 1, &rank, from_team ? world.comm : team,
+                           &found);
+    if (status != DTL_OK)
+        return status;
+    if (found == MPI_UNDEFINED)
+        return from_team ? fail_outsider()
+                         : fail(DTL_ERR_INVALID, "rank %d is not in the team; pass a member", rank);
+    *result = found;
+    return DTL_OK;
+}
+
+dtl_status dtl_rank_from_team(MPI_Comm team, int team_rank, int *rank)
+{
+    return report(__func__, translate_one(team, true, team_rank, rank));
+}
+
+dtl_status dtl_rank_in_team(MPI_Comm team, int rank, int *team_rank)
+{
+    return report(__func__, translate_one(team, false, rank, team_rank));
+}

@@ -1,0 +1,94 @@
+#include "comm/transport/mpi.h"
+
+#include "comm/flush.h"
+#include "comm/progress.h"
+#include "comm/transport/staging.h"
+#include "util/counters.h"
+
+/* Counts are ints before MPI 4. */
+#define LARGEST_CALL_BYTES GIB
+
+void mpi_announce(const struct target *target, uint64_t operations, uint64_t bytes)
+{
+    counter_add(DTL_COUNT_MPI_OPERATIONS, operations);
+    counter_add(DTL_COUNT_MPI_BYTES, bytes);
+    progress_wake(target->rank);
+}
+
+/* With no `request`, a flush completes it. */
+static dtl_status issue_put(const struct target *to, size_t offset, const char *from, int count,
+                            MPI_Request *request)
+{
+    MPI_Aint displacement = (MPI_Aint)(to->displacement + offset);
+    if (request)
+        return CALL_MPI(MPI_Rput, from + offset, count, MPI_BYTE, to->window_rank, displacement,
+                        count, MPI_BYTE, to->window->handle, request);
+    return CALL_MPI(MPI_Put, from + offset, count, MPI_BYTE, to->window_rank, displacement, count,
+                    MPI_BYTE, to->window->handle);
+}
+
+static dtl_status issue_get(char *to, const struct target *from, size_t offset, int count,
+                            MPI_Request *request)
+{
+    MPI_Aint displacement = (MPI_Aint)(from->displacement + offset);
+    if (request)
+        return CALL_MPI(MPI_Rget, to + offset, count, MPI_BYTE, from->window_rank, displacement,
+                        count, MPI_BYTE, from->window->handle, request);
+    return CALL_MPI(MPI_Get, to + offset, count, MPI_BYTE, from->window_rank, displacement, count,
+                    MPI_BYTE, from->window->handle);
+}
+
+/* One of `from` and `to` is the local buffer, and the other NULL. */
+static dtl_status issue(const struct target *target, const void *from, void *to,
+                        struct inflight *inflight)
+{
+    dtl_status status = DTL_OK;
+    for (size_t offset = 0; offset < target->bytes && status == DTL_OK;
+         offset += LARGEST_CALL_BYTES) {
+        int count = (int)min_size(target->bytes - offset, LARGEST_CALL_BYTES);
+        MPI_Request *request = NULL;
+        if (inflight)
+            status = inflight_add(inflight, target->rank, &request);
+        if (status == DTL_OK)
+            status = from ? issue_put(target, offset, from, count, request)
+                          : issue_get(to, target, offset, count, request);
+    }
+    return status;
+}
+
+static dtl_status mpi_put(const struct target *to, const void *from, struct inflight *inflight)
+{
+    dtl_status status = gate_check("a put to another node");
+    if (status != DTL_OK)
+        return status;
+    mpi_announce(to, 1, to->bytes);
+    struct staged *staged =
+        inflight && to->bytes <= STAGED_BYTES ? staging_begin(to->rank, from, to->bytes) : NULL;
+    if (staged) {
+        status = issue_put(to, 0, staged->data, (int)to->bytes, &staged->request);
+        staging_end();
+    } else {
+        status = issue(to, from, NULL, inflight);
+    }
+    flush_note(to->window, to->rank);
+    return status;
+}
+
+static dtl_status mpi_get(void *to, const struct target *from, struct inflight *inflight)
+{
+    dtl_status status = gate_check("a get from another node");
+    if (status != DTL_OK)
+        return status;
+    mpi_announce(from, 1, from->bytes);
+    status = issue(from, NULL, to, inflight);
+    if (!inflight || inflight->outlives_call)
+        flush_note(from->window, from->rank);
+    return status;
+}
+
+const struct transport mpi_transport = {
+    .put = mpi_put,
+    .get = mpi_get,
+    .atomic = mpi_atomic,
+    .compare_swap = mpi_compare_swap,
+};

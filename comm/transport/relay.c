@@ -1,0 +1,137 @@
+#include "comm/transport/relay.h"
+
+#include "comm/notice.h"
+#include "comm/transport/shm.h"
+#include "comm/transport/transport.h"
+#include "comm/word.h"
+
+#include <stdlib.h>
+
+enum verb { PUT, GET, ATOMIC, COMPARE_SWAP };
+
+/* The data of a put follows it. */
+struct order {
+    uint8_t kind; /* NOTICE_RELAY */
+    uint8_t verb;
+    uint8_t type;
+    uint8_t op;
+    int32_t reply_tag;
+    uint64_t address;
+    uint64_t bytes;
+    union word operand;
+    union word expected;
+};
+
+#define LARGEST_PUT_BYTES (NOTICE_MAX_BYTES - sizeof(struct order))
+#define LARGEST_GET_BYTES GIB
+
+void relay_serve(int origin, const void *notice)
+{
+    const struct order *order = notice;
+    void *memory = pointer_from(order->address);
+    union word old = {.u64 = 0};
+    const void *reply = &old;
+    size_t reply_bytes = sizeof old;
+    if (order->verb == GET) {
+        reply = memory;
+        reply_bytes = order->bytes;
+    } else if (order->verb == PUT) {
+        shm_copy(memory, order + 1, order->bytes);
+    } else if (order->verb == ATOMIC) {
+        word_update(memory, order->type, order->op, &order->operand, &old);
+    } else {
+        word_compare_swap(memory, order->type, &order->expected, &order->operand, &old);
+    }
+    /* This cannot block for long: the origin posted its receive first, and is waiting on it. */
+    REQUIRE_MPI(MPI_Send, reply, (int)reply_bytes, MPI_BYTE, origin, order->reply_tag,
+                notice_comm());
+}
+
+/* Sends `order`, with what follows it up to `order_bytes`, and waits for the reply. */
+static dtl_status ask(int rank, struct order *order, size_t order_bytes, void *reply,
+                      size_t reply_bytes)
+{
+    static atomic_uint orders_sent;
+    order->kind = NOTICE_RELAY;
+    order->reply_tag = (int32_t)(orders_sent++ % NOTICE_LAST_REPLY_TAG + 1);
+    counter_add(DTL_COUNT_MPI_OPERATIONS, 1);
+    counter_add(DTL_COUNT_MPI_BYTES, order->bytes);
+
+    struct inflight inflight = {
+        .count = 2, .ranks = {rank, rank}, .requests = {MPI_REQUEST_NULL, MPI_REQUEST_NULL}};
+    dtl_status status = CALL_MPI(MPI_Irecv, reply, (int)reply_bytes, MPI_BYTE, rank,
+                                 order->reply_tag, notice_comm(), &inflight.requests[0]);
+    if (status != DTL_OK)
+        return status;
+    status = CALL_MPI(MPI_Isend, order, (int)order_bytes, MPI_BYTE, rank, NOTICE_TAG, notice_comm(),
+                      &inflight.requests[1]);
+    if (status != DTL_OK)
+        REQUIRE_MPI(MPI_Cancel, &inflight.requests[0]);
+    return first_error(status, inflight_finish(&inflight));
+}
+
+static dtl_status relay_put(const struct target *to, const void *from, struct inflight *inflight)
+{
+    (void)inflight;
+    struct order *order = malloc(sizeof *order + min_size(to->bytes, LARGEST_PUT_BYTES));
+    dtl_status status = order ? DTL_OK : fail_malloc("a put by messages");
+    for (size_t offset = 0; offset < to->bytes && status == DTL_OK; offset += LARGEST_PUT_BYTES) {
+        size_t bytes = min_size(to->bytes - offset, LARGEST_PUT_BYTES);
+        *order = (struct order){.verb = PUT, .address = to->displacement + offset, .bytes = bytes};
+        memcpy(order + 1, (const char *)from + offset, bytes);
+        union word done;
+        status = ask(to->rank, order, sizeof *order + bytes, &done, sizeof done);
+    }
+    free(order);
+    return status;
+}
+
+static dtl_status relay_get(void *to, const struct target *from, struct inflight *inflight)
+{
+    (void)inflight;
+    dtl_status status = DTL_OK;
+    for (size_t offset = 0; offset < from->bytes && status == DTL_OK; offset += LARGEST_GET_BYTES) {
+        size_t bytes = min_size(from->bytes - offset, LARGEST_GET_BYTES);
+        struct order order = {.verb = GET, .address = from->displacement + offset, .bytes = bytes};
+        status = ask(from->rank, &order, sizeof order, (char *)to + offset, bytes);
+    }
+    return status;
+}
+
+static dtl_status ask_for_update(const struct target *at, struct order order, void *old)
+{
+    order.address = at->displacement;
+    order.bytes = at->bytes;
+    union word seen = {.u64 = 0};
+    dtl_status status = ask(at->rank, &order, sizeof order, &seen, sizeof seen);
+    if (status == DTL_OK)
+        word_write(old, order.type, seen);
+    return status;
+}
+
+static dtl_status relay_atomic(const struct target *at, dtl_type type, dtl_op op,
+                               const void *operand, void *old)
+{
+    struct order order = {.verb = ATOMIC,
+                          .type = (uint8_t)type,
+                          .op = (uint8_t)op,
+                          .operand = word_read(operand, type)};
+    return ask_for_update(at, order, old);
+}
+
+static dtl_status relay_compare_swap(const struct target *at, dtl_type type, const void *expected,
+                                     const void *desired, void *old)
+{
+    struct order order = {.verb = COMPARE_SWAP,
+                          .type = (uint8_t)type,
+                          .operand = word_read(desired, type),
+                          .expected = word_read(expected, type)};
+    return ask_for_update(at, order, old);
+}
+
+const struct transport relay_transport = {
+    .put = relay_put,
+    .get = relay_get,
+    .atomic = relay_atomic,
+    .compare_swap = relay_compare_swap,
+};

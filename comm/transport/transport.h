@@ -1,0 +1,46 @@
+/*
+ * Transports: the ways to reach a target. Callers have checked their arguments and the range.
+ *
+ *   shm     the memory is mapped here
+ *   mpi     through a window
+ *   relay   by messages that the owner serves, where neither of those can be had
+ */
+#ifndef COMM_TRANSPORT_TRANSPORT_H
+#define COMM_TRANSPORT_TRANSPORT_H
+
+#include "comm/inflight.h"
+#include "comm/window.h"
+
+#include <dtl/atomic.h>
+
+/* A contiguous run of a region's bytes, and the way there. */
+struct target {
+    const struct transport *transport;
+    int rank;
+    size_t bytes;
+    char *mapped;          /* shm */
+    struct window *window; /* mpi */
+    int window_rank;       /* mpi */
+    uint64_t displacement; /* mpi; for the relay, the address in the owner's process */
+};
+
+struct transport {
+    /*
+     * Start moving target->bytes. The local buffer is busy until `inflight` is finished or, if
+     * that is NULL, until a flush. A put is complete at the target after a flush.
+     */
+    dtl_status (*put)(const struct target *to, const void *from, struct inflight *inflight);
+    dtl_status (*get)(void *to, const struct target *from, struct inflight *inflight);
+
+    /* As dtl_atomic and dtl_compare_swap, on an aligned word. `operand` is never NULL. */
+    dtl_status (*atomic)(const struct target *at, dtl_type type, dtl_op op, const void *operand,
+                         void *old);
+    dtl_status (*compare_swap)(const struct target *at, dtl_type type, const void *expected,
+                               const void *desired, void *old);
+};
+
+extern const struct transport shm_transport;
+extern const struct transport mpi_transport;
+extern const struct transport relay_transport;
+
+#endif

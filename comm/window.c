@@ -1,0 +1,202 @@
+#include "comm/window.h"
+
+#include "comm/agree.h"
+#include "comm/flush.h"
+#include "comm/node.h"
+#include "comm/quirks.h"
+#include "comm/world.h"
+#include "util/counters.h"
+#include "util/log.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+enum { FOR_SEGMENTS, FOR_REGISTRATIONS, DYNAMIC_COUNT };
+
+static struct window dynamic[DYNAMIC_COUNT];
+static int dynamic_count;
+static struct quirks quirks;
+
+static pthread_mutex_t list_lock = PTHREAD_MUTEX_INITIALIZER;
+static struct window *created; /* sorted by order */
+static atomic_size_t reserved_count;
+
+struct window *window_for_segments(void)
+{
+    return dynamic_count == DYNAMIC_COUNT ? &dynamic[FOR_SEGMENTS] : NULL;
+}
+
+struct window *window_for_registrations(void)
+{
+    return dynamic_count == DYNAMIC_COUNT ? &dynamic[FOR_REGISTRATIONS] : NULL;
+}
+
+bool windows_carry_atomics(void)
+{
+    return dynamic_count == DYNAMIC_COUNT && !quirks.emulates_atomics_badly;
+}
+
+/* Peers are free to access the window from here on, so a failure cannot be undone. */
+static void open_epoch(struct window *window, struct team *team)
+{
+    window->team = team;
+    flush_watch(window);
+    REQUIRE_MPI(MPI_Win_set_errhandler, window->handle, MPI_ERRORS_RETURN);
+    REQUIRE_MPI(MPI_Win_lock_all, MPI_MODE_NOCHECK, window->handle);
+}
+
+static void close_window(struct window *window)
+{
+    flush_forget(window);
+    REQUIRE_MPI(MPI_Win_unlock_all, window->handle);
+    REQUIRE_MPI(MPI_Win_free, &window->handle);
+}
+
+/* In the separate model a put would not reach the memory that its owner loads from. */
+static dtl_status check_model(const struct window *window)
+{
+    int *model = NULL;
+    int known = 0;
+    dtl_status status = CALL_MPI(MPI_Win_get_attr, window->handle, MPI_WIN_MODEL, &model, &known);
+    if (status == DTL_OK && !(known && *model == MPI_WIN_UNIFIED))
+        return fail(DTL_ERR_UNSUPPORTED, "this MPI's windows are not MPI_WIN_UNIFIED; choose "
+                                         "another MPI library or one-sided component");
+    return status;
+}
+
+dtl_status windows_start(void)
+{
+    struct team *team = team_world();
+    while (dynamic_count < DYNAMIC_COUNT) {
+        struct window *window = &dynamic[dynamic_count];
+        *window = (struct window){.handle = MPI_WIN_NULL};
+        bool made;
+        dtl_status own =
+            CALL_MPI(MPI_Win_create_dynamic, MPI_INFO_NULL, world.comm, &window->handle);
+        dtl_status status = agree_on_outcome(team, OPERATION_INIT, own, &made);
+        if (!made) {
+            /* Inside one node that touches only registered memory. */
+            log_line(world.rank == 0 && !node_is_world() ? LOG_WARN : LOG_INFO,
+                     "this MPI makes no windows here, so what cannot be mapped is reached by "
+                     "messages, which is slower: %s",
+                     error_cause());
+            return status;
+        }
+        open_epoch(window, team);
+        dynamic_count++;
+        if (status != DTL_OK)
+            return status;
+    }
+    dtl_status status = check_model(&dynamic[FOR_SEGMENTS]);
+    if (status == DTL_OK)
+        status = quirks_find(dynamic[FOR_SEGMENTS].handle, &quirks);
+    return agree(team, OPERATION_INIT, status);
+}
+
+void windows_stop(void)
+{
+    while (created)
+        window_destroy(created);
+    while (dynamic_count > 0)
+        close_window(&dynamic[--dynamic_count]);
+    quirks = (struct quirks){0};
+}
+
+struct window *window_reserve(const struct team *team)
+{
+    if (!window_for_segments() || (quirks.confuses_teams && team->size < world.size))
+        return NULL;
+    struct window *window = NULL;
+    if (reserved_count++ < world.settings.max_windows)
+        window = calloc(1, sizeof *window);
+    if (!window)
+        reserved_count--;
+    return window;
+}
+
+void window_unreserve(struct window *window)
+{
+    if (window)
+        reserved_count--;
+    free(window);
+}
+
+/* MPICH 4.0 rounds a window's base down to a page and forgets that it did. */
+size_t window_lead(const void *data)
+{
+    return (uintptr_t)data % (size_t)sysconf(_SC_PAGESIZE);
+}
+
+static void list_window(struct window *window)
+{
+    pthread_mutex_lock(&list_lock);
+    struct window **link = &created;
+    while (*link && (*link)->order < window->order)
+        link = &(*link)->next;
+    window->next = *link;
+    *link = window;
+    pthread_mutex_unlock(&list_lock);
+}
+
+dtl_status window_create(struct team *team, uint32_t id, void *data, size_t bytes,
+                         struct window **window)
+{
+    static atomic_flag said = ATOMIC_FLAG_INIT;
+    size_t lead = window_lead(data);
+    /* Never empty: some MPI libraries refuse that, and an empty array has a byte to spare. */
+    MPI_Aint size = (MPI_Aint)(lead + max_size(bytes, 1));
+    bool made;
+    dtl_status own = CALL_MPI(MPI_Win_create, (char *)data - lead, size, 1, MPI_INFO_NULL,
+                              team->comm, &(*window)->handle);
+    dtl_status status = agree_on_outcome(team, OPERATION_COMMIT, own, &made);
+    if (!made) {
+        if (team->own_rank == 0)
+            log_warn_once(&said,
+                          "arrays will share a dynamic window, which may be slower; lower "
+                          "DTL_MAX_WINDOWS to leave MPI room for communicators: %s",
+                          error_cause());
+        window_unreserve(*window);
+        *window = NULL;
+        return status;
+    }
+    counter_add(DTL_COUNT_WINDOWS, 1);
+    team_hold(team);
+    (*window)->order = id;
+    open_epoch(*window, team);
+    list_window(*window);
+    return status;
+}
+
+void window_destroy(struct window *window)
+{
+    pthread_mutex_lock(&list_lock);
+    struct window **link = &created;
+    while (*link != window)
+        link = &(*link)->next;
+    *link = window->next;
+    pthread_mutex_unlock(&list_lock);
+    close_window(window);
+    team_release(window->team);
+    window_unreserve(window);
+}
+
+dtl_status window_attach(struct window *window, void *data, size_t bytes)
+{
+    dtl_status status = gate_check("registering memory");
+    if (status != DTL_OK)
+        return status;
+    status = quirks_check_attachments(&quirks, ++window->attachments);
+    if (status == DTL_OK)
+        status = CALL_MPI(MPI_Win_attach, window->handle, data, (MPI_Aint)bytes);
+    if (status != DTL_OK)
+        window->attachments--;
+    return status;
+}
+
+void window_detach(struct window *window, void *data)
+{
+    if (CALL_MPI(MPI_Win_detach, window->handle, data) == DTL_OK)
+        window->attachments--;
+    else
+        log_line(LOG_WARN, "memory at %p stays registered: %s", data, error_cause());
+}

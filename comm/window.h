@@ -1,0 +1,58 @@
+/*
+ * MPI windows, each in one lock_all epoch for life. Two dynamic ones span the job: one for DTL's
+ * segments and tables, and one for the program's own memory, so that running out of attachments
+ * there cannot stop the heap. A large committed array gets a window of its own.
+ */
+#ifndef COMM_WINDOW_H
+#define COMM_WINDOW_H
+
+#include "comm/team.h"
+
+struct window {
+    MPI_Win handle;
+    struct team *team;
+    uint64_t order; /* the same on every member; windows that are left get freed in this order */
+    struct window *next;
+    atomic_size_t attachments;
+
+    /* The state of flush.c. */
+    int unflushed_rank;
+    struct window *next_unflushed;
+    int flushing_rank;
+    struct window *next_flushing;
+};
+
+/* Collective; all get the same status. */
+MUST_CHECK dtl_status windows_start(void);
+
+/* Collective: frees every window. */
+void windows_stop(void);
+
+/* NULL if this MPI makes no windows here, and the relay stands in. */
+struct window *window_for_segments(void);
+struct window *window_for_registrations(void);
+
+/* False if MPI's atomics cannot be used, and the relay carries them. */
+bool windows_carry_atomics(void);
+
+/* Takes one of DTL_MAX_WINDOWS, to be passed to window_create or given back. NULL if none is left.
+ */
+struct window *window_reserve(const struct team *team);
+void window_unreserve(struct window *window);
+
+/*
+ * Collective; all get the same result. Makes a reserved window over `bytes` at `data`, which it
+ * reaches at displacement window_lead(data). If MPI cannot, it warns and stores NULL.
+ */
+MUST_CHECK dtl_status window_create(struct team *team, uint32_t id, void *data, size_t bytes,
+                                    struct window **window);
+size_t window_lead(const void *data);
+
+/* Collective. */
+void window_destroy(struct window *window);
+
+/* Ranges of one window must not overlap. Refuses before the MPI library's own limit. */
+MUST_CHECK dtl_status window_attach(struct window *window, void *data, size_t bytes);
+void window_detach(struct window *window, void *data);
+
+#endif

@@ -1,0 +1,35 @@
+/* The ranks that run DTL, and the settings of this layer. Constant between start and stop. */
+#ifndef COMM_WORLD_H
+#define COMM_WORLD_H
+
+#include "comm/gate.h"
+#include "comm/settings.h"
+
+/* A rank must fit beside a status in one vote of an agreement. */
+enum { WORLD_RANK_BITS = 24 };
+
+struct world {
+    MPI_Comm comm; /* private, returns errors; for start-up and for making others */
+    int rank;
+    int size; /* 0 while DTL is not running */
+    struct comm_settings settings;
+};
+
+extern INTERNAL struct world world;
+
+/* Collective. */
+MUST_CHECK dtl_status world_start(MPI_Comm comm, const struct comm_settings *settings);
+void world_stop(void);
+
+/* Collective: a private duplicate that returns errors. */
+MPI_Comm world_duplicate(void);
+
+static inline dtl_status world_check_running(void)
+{
+    return likely(world.size > 0) ? DTL_OK : fail_not_running();
+}
+
+/* DTL is running and `rank` exists. */
+MUST_CHECK dtl_status world_check_rank(int rank);
+
+#endif
