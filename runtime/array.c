@@ -1,0 +1,225 @@
+/* An array's life: allocate, commit or publish, free. */
+#include "runtime/array.h"
+
+#include "allocator/heap.h"
+#include "comm/commit.h"
+#include "comm/gptr.h"
+#include "comm/world.h"
+#include "runtime/handles.h"
+
+#include <dtl/mpi.h>
+
+static size_t own_pages_threshold;
+
+void arrays_start(size_t threshold)
+{
+    own_pages_threshold = threshold;
+}
+
+void arrays_stop(void)
+{
+    handles_return_all();
+}
+
+dtl_status array_check(const dtl_array *array)
+{
+    if (world.size == 0)
+        return fail_not_running();
+    if (!array)
+        return fail(DTL_ERR_INVALID, "the array is NULL; check the status of its allocation");
+    if (array->state == ARRAY_FREED)
+        return fail(DTL_ERR_STALE, "the array has been freed; stop using it before dtl_free");
+    return DTL_OK;
+}
+
+static dtl_status check_options(const dtl_alloc_options *options)
+{
+    if ((unsigned)options->pages > DTL_PAGES_SMALL)
+        return fail(DTL_ERR_INVALID, "options.pages is %d; pass a dtl_pages such as DTL_PAGES_AUTO",
+                    (int)options->pages);
+    if ((unsigned)options->placement > DTL_PLACE_LOCAL)
+        return fail(DTL_ERR_INVALID,
+                    "options.placement is %d; pass a dtl_placement such as DTL_PLACE_BLOCK",
+                    (int)options->placement);
+    if ((options->page_size & (options->page_size - 1)) != 0)
+        return fail(DTL_ERR_INVALID,
+                    "options.page_size is %zu; pass 0 or a huge page size that dtl-info lists",
+                    options->page_size);
+    for (size_t i = 0; i < COUNT_OF(options->reserved); i++)
+        if (options->reserved[i] != 0)
+            return fail(DTL_ERR_INVALID,
+                        "options.reserved is not zero; zero the options before setting any, or "
+                        "load the newer DTL that the program was built for");
+    return DTL_OK;
+}
+
+/* The heap cannot honour options, so an array that names any gets pages of its own. */
+static bool needs_own_pages(size_t bytes, const dtl_alloc_options *options)
+{
+    return bytes > 0 && (bytes >= own_pages_threshold || options->pages != DTL_PAGES_DEFAULT ||
+                         options->placement != DTL_PLACE_DEFAULT || options->page_size != 0);
+}
+
+static void release_memory(const dtl_array *array)
+{
+    if (array->span.data)
+        span_free(&array->span);
+    else
+        heap_free(array->data);
+}
+
+/* Gives `made` a handle, or else releases its memory. */
+static dtl_status hand_out(dtl_array made, dtl_array **array)
+{
+    made.state = ARRAY_LOCAL;
+    *array = handle_take();
+    if (*array) {
+        **array = made;
+        return DTL_OK;
+    }
+    release_memory(&made);
+    return fail_malloc("an array's handle");
+}
+
+static dtl_status begin_allocation(dtl_array **array)
+{
+    if (array)
+        *array = NULL;
+    if (world.size == 0)
+        return fail_not_running();
+    return array ? DTL_OK : fail_null("array");
+}
+
+static dtl_status allocate(size_t bytes, const dtl_alloc_options *options, dtl_array **array)
+{
+    static const dtl_alloc_options defaults;
+    if (!options)
+        options = &defaults;
+    dtl_status status = begin_allocation(array);
+    if (status == DTL_OK)
+        status = check_options(options);
+    if (status != DTL_OK)
+        return status;
+
+    dtl_array made = {.bytes = bytes};
+    if (needs_own_pages(bytes, options)) {
+        status = span_alloc(bytes, options, &made.span);
+        made.data = made.span.data;
+    } else {
+        status = heap_alloc(max_size(bytes, 1), CACHE_LINE, &made.data);
+    }
+    return status == DTL_OK ? hand_out(made, array) : status;
+}
+
+dtl_status dtl_alloc_local(size_t bytes, const dtl_alloc_options *options, dtl_array **array)
+{
+    return report(__func__, allocate(bytes, options, array));
+}
+
+static dtl_status adopt(void *data, size_t bytes, dtl_array **array)
+{
+    dtl_array made = {.data = data, .bytes = bytes};
+    dtl_status status = begin_allocation(array);
+    if (status == DTL_OK)
+        status = span_adopt(data, bytes, &made.span);
+    return status == DTL_OK ? hand_out(made, array) : status;
+}
+
+dtl_status dtl_adopt(void *data, size_t bytes, dtl_array **array)
+{
+    return report(__func__, adopt(data, bytes, array));
+}
+
+/* Readies a local array to be reached by others. */
+static dtl_status prepare(const dtl_array *array, struct region_memory *memory)
+{
+    dtl_status status = array_check(array);
+    if (status != DTL_OK)
+        return status;
+    if (array->state != ARRAY_LOCAL)
+        return fail(DTL_ERR_STATE, "the array is already %s; an array becomes global only once",
+                    array->state == ARRAY_COMMITTED ? "committed" : "published");
+    *memory = (struct region_memory){array->data, array->bytes, array->span.segment,
+                                     array->span.segment_offset};
+    if (array->span.data) {
+        span_settle(&array->span);
+    } else {
+        memory->segment = segment_of(array->data);
+        memory->segment_offset = (size_t)((char *)array->data - memory->segment->mapping.base);
+    }
+    return DTL_OK;
+}
+
+/* `own` is a failure that this rank has already met. It takes part even so, or its peers would
+ * hang. */
+static dtl_status commit(dtl_array *array, struct team *team, dtl_status own)
+{
+    if (world.size == 0)
+        return fail_not_running();
+    struct region_memory memory = {0};
+    if (own == DTL_OK)
+        own = prepare(array, &memory);
+    dtl_gptr start;
+    dtl_status status = commit_array(team, own, &memory, own == DTL_OK && array->span.data, &start);
+    if (status == DTL_OK && own == DTL_OK) {
+        array->start = start;
+        array->state = ARRAY_COMMITTED;
+    }
+    return status;
+}
+
+dtl_status dtl_commit(dtl_array *array)
+{
+    return report(__func__, commit(array, team_world(), DTL_OK));
+}
+
+dtl_status dtl_commit_comm(dtl_array *array, MPI_Comm team)
+{
+    struct team *members = NULL;
+    dtl_status status = team_of(team, &members);
+    return report(__func__, status == DTL_OK ? commit(array, members, DTL_OK) : status);
+}
+
+static void release(dtl_array *array)
+{
+    release_memory(array);
+    handle_return(array);
+}
+
+dtl_status dtl_alloc(size_t bytes, const dtl_alloc_options *options, dtl_array **array)
+{
+    dtl_status own = allocate(bytes, options, array);
+    dtl_status status = commit(own == DTL_OK ? *array : NULL, team_world(), own);
+    if (status != DTL_OK && own == DTL_OK) {
+        release(*array);
+        *array = NULL;
+    }
+    return report(__func__, status);
+}
+
+dtl_status dtl_publish(dtl_array *array, dtl_gptr *at)
+{
+    struct region_memory memory;
+    dtl_status status = at || world.size == 0 ? prepare(array, &memory) : fail_null("at");
+    if (status == DTL_OK)
+        status = region_publish(&memory, &array->start);
+    if (status == DTL_OK && at) {
+        array->state = ARRAY_PUBLISHED;
+        *at = array->start;
+    }
+    return report(__func__, status);
+}
+
+dtl_status dtl_free(dtl_array *array)
+{
+    if (!array)
+        return report(__func__, world_check_running());
+    dtl_status status = array_check(array);
+    if (status == DTL_OK && array->state == ARRAY_COMMITTED)
+        status = commit_undo(array->start);
+    else if (status == DTL_OK && array->state == ARRAY_PUBLISHED)
+        status = region_withdraw(gptr_id(array->start));
+    if (status == DTL_OK)
+        release(array);
+    return report(__func__, status);
+}

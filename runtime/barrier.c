@@ -1,0 +1,25 @@
+#include "allocator/collapse.h"
+#include "comm/agree.h"
+#include "comm/flush.h"
+#include "comm/world.h"
+
+#include <dtl/mpi.h>
+
+static dtl_status barrier(struct team *team)
+{
+    /* Programs touch memory between barriers, so this is where it gets its huge pages. */
+    collapse_pending();
+    return agree(team, OPERATION_BARRIER, flush_rank(FLUSH_EVERY_RANK));
+}
+
+dtl_status dtl_barrier(void)
+{
+    return report(__func__, likely(world.size > 0) ? barrier(team_world()) : fail_not_running());
+}
+
+dtl_status dtl_barrier_comm(MPI_Comm team)
+{
+    struct team *members = NULL;
+    dtl_status status = team_of(team, &members);
+    return report(__func__, status == DTL_OK ? barrier(members) : status);
+}
