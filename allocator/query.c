@@ -126,29 +126,33 @@ static void add_resident(void *context, char *start, size_t bytes)
     *(size_t *)context += bytes;
 }
 
-dtl_status pages_query(const void *data, size_t bytes, dtl_page_info *info)
+dtl_status pages_query_span(const struct span *range, dtl_page_info *info)
 {
     dtl_page_info found = {.page_size = small_page_size()};
+    dtl_status status = residency_visit(range, add_resident, &found.resident_bytes);
+    if (status != DTL_OK)
+        return status;
+
+    if (range->pages == DTL_PAGES_HUGETLB)
+        found.huge_bytes = found.resident_bytes;
+    else if (range->pages == DTL_PAGES_THP && found.resident_bytes > 0 &&
+             !huge_bytes_by_scan(range, &found.huge_bytes) &&
+             !huge_bytes_by_smaps(range, &found.huge_bytes))
+        return fail(DTL_ERR_SYSTEM, "cannot read /proc/self/smaps (%m); check that /proc is "
+                                    "mounted and the limit on open files");
+    if (found.huge_bytes > 0 || found.resident_bytes == 0)
+        found.page_size = range->page_size;
+    *info = found;
+    return DTL_OK;
+}
+
+dtl_status pages_query(const void *data, size_t bytes, dtl_page_info *info)
+{
     if (bytes == 0) {
-        *info = found;
+        *info = (dtl_page_info){.page_size = small_page_size()};
         return DTL_OK;
     }
     struct span range;
     dtl_status status = span_locate(data, bytes, &range);
-    if (status == DTL_OK)
-        status = residency_visit(&range, add_resident, &found.resident_bytes);
-    if (status != DTL_OK)
-        return status;
-
-    if (range.pages == DTL_PAGES_HUGETLB)
-        found.huge_bytes = found.resident_bytes;
-    else if (range.pages == DTL_PAGES_THP && found.resident_bytes > 0 &&
-             !huge_bytes_by_scan(&range, &found.huge_bytes) &&
-             !huge_bytes_by_smaps(&range, &found.huge_bytes))
-        return fail(DTL_ERR_SYSTEM, "cannot read /proc/self/smaps (%m); check that /proc is "
-                                    "mounted and the limit on open files");
-    if (found.huge_bytes > 0 || found.resident_bytes == 0)
-        found.page_size = range.page_size;
-    *info = found;
-    return DTL_OK;
+    return status == DTL_OK ? pages_query_span(&range, info) : status;
 }

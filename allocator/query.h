@@ -2,11 +2,12 @@
 #ifndef ALLOCATOR_QUERY_H
 #define ALLOCATOR_QUERY_H
 
-#include "util/compiler.h"
-
-#include <dtl/pages.h>
+#include "allocator/span.h"
 
 /* With zero bytes, `data` may be anything. */
 MUST_CHECK dtl_status pages_query(const void *data, size_t bytes, dtl_page_info *info);
+
+/* For any part of a segment, allocated or not. */
+MUST_CHECK dtl_status pages_query_span(const struct span *range, dtl_page_info *info);
 
 #endif
