@@ -1,0 +1,113 @@
+#include "tools/dtl-info/survey.h"
+
+#include "allocator/capacity.h"
+#include "allocator/kernel_file.h"
+
+#include <assert.h>
+#include <stdio.h>
+#include <string.h>
+
+/* dtl_init refuses more than the parser does: a page size that this machine lacks. */
+static dtl_status check_setting(const struct setting *setting)
+{
+    struct settings alone = {0};
+    dtl_status status = setting_read(setting, &alone);
+    if (status != DTL_OK || alone.allocator.page_size == 0)
+        return status;
+    return backing_check_page_size(alone.allocator.page_size, setting->name, DTL_ERR_CONFIG);
+}
+
+static void survey_settings(struct survey *survey)
+{
+    survey->settings_valid = true;
+    for (const struct setting *setting; (setting = setting_at(survey->setting_count));) {
+        assert(survey->setting_count < MAX_SETTINGS);
+        struct setting_survey *row = &survey->settings[survey->setting_count++];
+        row->setting = setting;
+        row->source = setting_source(setting);
+        if (check_setting(setting) != DTL_OK) {
+            snprintf(row->error, sizeof row->error, "%s", error_cause());
+            survey->settings_valid = false;
+        }
+    }
+}
+
+static void survey_pools(struct survey *survey)
+{
+    size_t sizes[HUGETLB_MAX_SIZES];
+    survey->pool_count = hugetlb_sizes(sizes);
+    for (size_t i = 0; i < survey->pool_count; i++) {
+        struct pool_survey *pool = &survey->pools[i];
+        pool->page_size = sizes[i];
+        pool->pages = hugetlb_pool(sizes[i]);
+        pool->mount = hugetlb_mount(sizes[i]);
+        pool->cgroup = cgroup_hugetlb_room(sizes[i]);
+        for (unsigned node = 0; node < topology_node_count(); node++)
+            pool->free_on_node[node] = hugetlb_free_on_node(sizes[i], topology_node(node)->number);
+    }
+}
+
+static void survey_policies(struct survey *survey, dtl_pages selected)
+{
+    static const struct {
+        const char *name;
+        dtl_pages pages;
+    } policies[POLICY_COUNT] = {
+        {"auto", DTL_PAGES_AUTO},
+        {"hugetlb", DTL_PAGES_HUGETLB},
+        {"thp", DTL_PAGES_THP},
+        {"off", DTL_PAGES_SMALL},
+    };
+    for (size_t i = 0; i < POLICY_COUNT; i++) {
+        struct policy_survey *policy = &survey->policies[i];
+        policy->name = policies[i].name;
+        policy->selected = policies[i].pages == selected;
+        backing_forecast(policies[i].pages, survey->page_size, true, &policy->shared);
+        backing_forecast(policies[i].pages, survey->page_size, false, &policy->alone);
+    }
+}
+
+/* Bad variables count as unset here; survey_settings words each of them. */
+static struct allocator_settings usable_settings(void)
+{
+    struct settings settings;
+    dtl_status ignored = settings_read(&settings);
+    (void)ignored;
+    if (backing_check_page_size(settings.allocator.page_size, "", DTL_ERR_CONFIG) != DTL_OK)
+        settings.allocator.page_size = backing_default_page_size();
+    return settings.allocator;
+}
+
+dtl_status survey_take(struct survey *survey)
+{
+    dtl_status status = topology_load();
+    if (status != DTL_OK)
+        return status;
+    backing_survey();
+    struct allocator_settings settings = usable_settings();
+
+    memset(survey, 0, sizeof *survey);
+    survey->memory_bytes = capacity_total();
+    survey->numa_balancing = kernel_file_number(0, "/proc/sys/kernel/numa_balancing") != 0;
+    survey->page_size = settings.page_size;
+    topology_binding(&survey->binding);
+    survey_pools(survey);
+    survey_policies(survey, settings.pages);
+    survey_settings(survey);
+    survey_advise(survey);
+    return DTL_OK;
+}
+
+const char *forecast_pages(const struct backing_forecast *forecast)
+{
+    if (!forecast->possible)
+        return NULL;
+    switch (forecast->backing.pages) {
+    case DTL_PAGES_HUGETLB:
+        return "hugetlb";
+    case DTL_PAGES_THP:
+        return "thp";
+    default:
+        return "small";
+    }
+}

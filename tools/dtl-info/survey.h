@@ -1,0 +1,69 @@
+/* All that dtl-info reports. It is gathered once, so the text and the JSON say the same. */
+#ifndef TOOLS_DTL_INFO_SURVEY_H
+#define TOOLS_DTL_INFO_SURVEY_H
+
+#include "allocator/backing.h"
+#include "allocator/cgroup.h"
+#include "allocator/hugetlb.h"
+#include "allocator/topology.h"
+#include "runtime/settings.h"
+#include "util/error.h"
+
+enum { POLICY_COUNT = 4, MAX_SETTINGS = 32, MAX_ADVICE = 16 };
+
+struct pool_survey {
+    size_t page_size;
+    struct hugetlb_pool pages;
+    size_t free_on_node[TOPOLOGY_MAX_NODES]; /* by the topology's index */
+    const char *mount;                       /* NULL: reached through memfd_create */
+    struct cgroup_room cgroup;
+};
+
+struct policy_survey {
+    const char *name; /* a value of DTL_HUGEPAGES */
+    bool selected;
+    struct backing_forecast shared; /* with several ranks on the node */
+    struct backing_forecast alone;
+};
+
+struct setting_survey {
+    const struct setting *setting;
+    struct setting_source source;
+    char error[ERROR_TEXT_BYTES]; /* empty if dtl_init would accept it */
+};
+
+struct advice {
+    char reason[256];
+    char command[192];
+};
+
+/* The NUMA nodes and transparent huge pages are in topology.h and backing.h. */
+struct survey {
+    size_t memory_bytes; /* the machine's, or the cgroup's limit */
+    struct cpu_binding binding;
+    bool numa_balancing;
+    size_t page_size; /* of the huge pages that the settings ask for */
+
+    struct pool_survey pools[HUGETLB_MAX_SIZES];
+    size_t pool_count;
+    struct policy_survey policies[POLICY_COUNT];
+    struct setting_survey settings[MAX_SETTINGS];
+    size_t setting_count;
+    bool settings_valid;
+    struct advice advice[MAX_ADVICE];
+    size_t advice_count;
+};
+
+/* A bad setting is a finding, not a failure. On success the topology stays loaded. */
+MUST_CHECK dtl_status survey_take(struct survey *survey);
+
+/* Fills in the advice from the rest. */
+void survey_advise(struct survey *survey);
+
+/* "hugetlb", "thp" or "small"; NULL if allocations would fail. */
+const char *forecast_pages(const struct backing_forecast *forecast);
+
+void survey_print_text(const struct survey *survey);
+void survey_print_json(const struct survey *survey);
+
+#endif
