@@ -1,13 +1,144 @@
 #include "runtime/stats.h"
 
+#include "allocator/heap.h"
+#include "allocator/query.h"
+#include "allocator/residency.h"
+#include "allocator/topology.h"
 #include "util/counters.h"
+#include "util/error.h"
 #include "util/log.h"
+#include "util/size_text.h"
 
 #include <inttypes.h>
+#include <pthread.h>
+#include <stdarg.h>
+#include <stdio.h>
+
+/* Linux numbers no NUMA node higher. */
+enum { NODE_NUMBERS = 1024 };
+
+struct page_tally {
+    size_t resident_bytes;
+    size_t huge_bytes;
+    size_t node_bytes[NODE_NUMBERS];
+    bool pages_unknown; /* the kernel would not tell of some range */
+    bool nodes_unknown;
+};
+
+struct line {
+    char text[1024];
+    size_t length;
+};
+
+static pthread_mutex_t freed_lock = PTHREAD_MUTEX_INITIALIZER;
+static struct page_tally freed;
+
+static PRINTF_LIKE(2) void append(struct line *line, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    int length =
+        vsnprintf(line->text + line->length, sizeof line->text - line->length, format, arguments);
+    va_end(arguments);
+    if (length > 0)
+        line->length = min_size(line->length + (size_t)length, sizeof line->text - 1);
+}
+
+/* The user asked for these lines, so they have the one level that DTL_LOG never hides. */
+static void print_line(const struct line *line)
+{
+    log_line(LOG_ERROR, "stats: %s", line->text);
+}
+
+static void tally_pages(struct page_tally *tally, const struct span *range)
+{
+    dtl_page_info info;
+    if (pages_query_span(range, &info) != DTL_OK) {
+        tally->pages_unknown = true;
+        return;
+    }
+    tally->resident_bytes += info.resident_bytes;
+    tally->huge_bytes += info.huge_bytes;
+    if (info.resident_bytes > 0 &&
+        residency_by_node(range, tally->node_bytes, NODE_NUMBERS) != DTL_OK)
+        tally->nodes_unknown = true;
+}
+
+void stats_count_freed(const struct span *span)
+{
+    pthread_mutex_lock(&freed_lock);
+    tally_pages(&freed, span);
+    pthread_mutex_unlock(&freed_lock);
+}
+
+static void print_counters(void)
+{
+    struct line line = {0};
+    append(&line, "counters:");
+    for (size_t i = 0; i < COUNTER_COUNT; i++)
+        append(&line, " %s=%" PRIu64, dtl_counter_name((dtl_counter)i),
+               dtl_counter_value((dtl_counter)i));
+    print_line(&line);
+}
+
+static void print_heap(void)
+{
+    dtl_heap_info heap;
+    heap_query(&heap);
+    struct line line = {0};
+    append(&line, "heap: %s used, %s registered, ", SIZE_TEXT(heap.used_bytes),
+           SIZE_TEXT(heap.registered_bytes));
+    if (heap.allowed_bytes == SIZE_MAX)
+        append(&line, "no limit");
+    else
+        append(&line, "%s allowed", SIZE_TEXT(heap.allowed_bytes));
+    print_line(&line);
+}
+
+static void append_spread(struct line *line, const struct page_tally *tally)
+{
+    /* Whole tenths, rounded down: 100.0% means all, and the point is the same in every locale. */
+    unsigned tenths =
+        (unsigned)(1000 * ((double)tally->huge_bytes / (double)tally->resident_bytes));
+    append(line, ", %u.%u%% on huge pages", tenths / 10, tenths % 10);
+    if (tally->nodes_unknown) {
+        append(line, "; nodes unknown, since move_pages failed");
+        return;
+    }
+    for (unsigned number = 0; number < min_size(topology_number_limit(), NODE_NUMBERS); number++)
+        append(line, "; node %u: %s", number, SIZE_TEXT(tally->node_bytes[number]));
+}
+
+static void print_pages(const char *which, const struct page_tally *tally)
+{
+    struct line line = {0};
+    append(&line, "%s: %s", which,
+           tally->pages_unknown ? "unknown, since mincore or /proc/self/smaps failed"
+                                : SIZE_TEXT(tally->resident_bytes));
+    if (!tally->pages_unknown && tally->resident_bytes > 0)
+        append_spread(&line, tally);
+    print_line(&line);
+}
+
+static void print_pages_in_use(void)
+{
+    struct page_tally tally = {0};
+    const struct segment *segment;
+    for (unsigned index = 0; (segment = segment_at(index)); index++) {
+        struct span whole = span_of_range(segment, segment->mapping.base, segment->mapping.bytes);
+        tally_pages(&tally, &whole);
+    }
+    print_pages("pages in use", &tally);
+}
 
 void stats_print(void)
 {
-    for (dtl_counter counter = 0; dtl_counter_name(counter); counter++)
-        log_line(LOG_ERROR, "stats: %s %" PRIu64, dtl_counter_name(counter),
-                 dtl_counter_value(counter));
+    print_counters();
+    print_heap();
+    print_pages_in_use();
+
+    pthread_mutex_lock(&freed_lock);
+    print_pages("pages of freed arrays", &freed);
+    freed = (struct page_tally){0}; /* DTL may be started again */
+    pthread_mutex_unlock(&freed_lock);
 }

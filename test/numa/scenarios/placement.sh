@@ -66,3 +66,10 @@ bound_to_one_core() {
     never_says warning
 }
 scenario bound-to-one-core bound_to_one_core
+
+in_the_statistics() {
+    pool 16 16
+    DTL_STATS=on DTL_NUMA=block run_on 1 fill array 16
+    says 'stats: pages in use: 16 MiB, 100.0% on huge pages; node 0: 8 MiB; node 1: 8 MiB'
+}
+scenario policies-in-the-statistics in_the_statistics
