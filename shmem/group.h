@@ -1,0 +1,63 @@
+/*
+ * A group is the PEs of a team or an active set, and what they need to run collectives: an MPI
+ * communicator and, if they all share memory, a board on which they meet without MPI. The calls
+ * here are collective over the group unless they say otherwise.
+ */
+#ifndef SHMEM_GROUP_H
+#define SHMEM_GROUP_H
+
+#include "shmem/job.h"
+
+#include <mpi.h>
+
+struct group {
+    int size;
+    int me;
+    MPI_Comm comm;
+    struct seat *board; /* a seat for each member, or NULL */
+    uint64_t meetings;  /* held on the board so far */
+    int pes[];          /* each member's number in the world; rising or falling */
+};
+
+/* Members `start`, `start + stride` and so on of another group. */
+struct triplet {
+    int start;
+    int stride;
+    int size;
+};
+
+extern INTERNAL struct group *world;
+
+void group_open_world(const char *call);
+
+/* The PEs that share memory with the caller. Collective over the world. */
+struct group *group_open_shared(const char *call);
+
+/*
+ * Collective over the new group alone, which includes the caller. Threads that open groups of one
+ * parent at the same time pass different tags. NULL on all if MPI has no communicator left.
+ */
+struct group *group_open(const char *call, const struct group *parent, struct triplet members,
+                         int tag);
+
+void group_close(const char *call, struct group *group);
+
+/* Local: leaves the board to dtl_finalize, so the order of groups does not matter. */
+void group_abandon(struct group *group);
+
+/* Local. These give -1 for a non-member. */
+int group_member_of_pe(const struct group *group, int pe);
+int triplet_position(struct triplet members, int member);
+
+/* Local. Whether the triplet names distinct members of `parent`, one at least. */
+bool triplet_fits(struct triplet members, const struct group *parent);
+
+/* Each of these three returns once all members have called it, and orders loads and stores. */
+void group_sync(const char *call, struct group *group);
+void group_gather(const char *call, struct group *group, uint64_t value, uint64_t *values);
+bool group_agrees(const char *call, struct group *group, uint64_t value);
+
+/* Finishes a non-blocking MPI call that returned `code`, serving peers and yielding meanwhile. */
+void await_mpi(const char *call, int code, MPI_Request *request);
+
+#endif

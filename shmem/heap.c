@@ -1,0 +1,211 @@
+#include "shmem/heap.h"
+
+#include "shmem/blocks.h"
+#include "shmem/group.h"
+#include "shmem/order.h"
+#include "shmem/region.h"
+
+#include <string.h>
+
+#define HUGE_PAGE ((size_t)2 << 20)
+#define FIRST_CHUNK ((size_t)32 << 20)
+/* No machine has this much, and sums of a few such sizes do not overflow. */
+#define TOO_LARGE (SIZE_MAX / 8)
+
+static size_t heap_bytes;
+static size_t chunk_count;
+static const char *promised_chunk; /* SHMEM_SYMMETRIC_SIZE's, which is never given back */
+
+static size_t round_up(size_t value, size_t unit)
+{
+    return (value + unit - 1) & ~(unit - 1);
+}
+
+/* Collective. The base is aligned on every PE, so an aligned offset is an aligned address. */
+static char *add_chunk(const char *call, size_t bytes, size_t alignment, size_t taken)
+{
+    dtl_array *array;
+    dtl_status status = dtl_alloc(bytes + alignment, NULL, &array);
+    if (status == DTL_ERR_NO_MEMORY)
+        return NULL;
+    require_dtl(call, status);
+    char *base = dtl_data(array);
+    base += -(uintptr_t)base & (alignment - 1);
+    region_add(call, array, base, bytes);
+    blocks_add_chunk(call, base, bytes, taken);
+    heap_bytes += bytes;
+    chunk_count++;
+    return base;
+}
+
+/* Collective. Waiting until the heap must grow spares a loop of malloc and free a commit each. */
+static void drop_empty_chunks(const char *call)
+{
+    for (struct region *region = regions, *next; region; region = next) {
+        next = region->next;
+        if (region->base != promised_chunk && blocks_drop_chunk(region->base)) {
+            heap_bytes -= region->bytes;
+            chunk_count--;
+            region_remove(call, region);
+        }
+    }
+}
+
+/* Doubles with each chunk, which keeps the regions few, but never more than doubles the heap. */
+static size_t growth_step(void)
+{
+    size_t step = FIRST_CHUNK;
+    for (size_t i = 0; i < chunk_count && step <= heap_bytes / 2; i++)
+        step *= 2;
+    return step;
+}
+
+static void *take_from_new_chunk(const char *call, size_t bytes, size_t alignment)
+{
+    drop_empty_chunks(call);
+    size_t needed = round_up(bytes, HUGE_PAGE), step = growth_step();
+    char *block = NULL;
+    if (needed < step && alignment == HUGE_PAGE)
+        block = add_chunk(call, step, alignment, bytes);
+    return block ? block : add_chunk(call, needed, alignment, bytes);
+}
+
+/* Collective if the heap must grow. NULL on every PE or on none. */
+static void *take(const char *call, size_t bytes, size_t alignment)
+{
+    if (bytes > TOO_LARGE || alignment > TOO_LARGE)
+        return NULL;
+    bytes = round_up(bytes, BLOCK_UNIT);
+    if (alignment > HUGE_PAGE)
+        return take_from_new_chunk(call, bytes, alignment);
+    void *block = blocks_take(call, bytes, alignment);
+    return block ? block : take_from_new_chunk(call, bytes, HUGE_PAGE);
+}
+
+/* A barrier that also catches the mistake that would make the PEs' heaps differ from here on. */
+static void barrier_on_request(const char *call, uint64_t first, uint64_t second)
+{
+    order_quiet(call);
+    if (!group_agrees(call, world, first * 0x9e3779b97f4a7c15U + second))
+        die(call, "the PEs' arguments differ; every PE must make the same call, with the same "
+                  "size and block");
+}
+
+void heap_start(const char *call, size_t bytes)
+{
+    if (!group_agrees(call, world, bytes))
+        die(call, "SHMEM_SYMMETRIC_SIZE differs between PEs; give all the same value");
+    if (bytes == 0)
+        return;
+    if (bytes <= TOO_LARGE)
+        promised_chunk = add_chunk(call, round_up(bytes, HUGE_PAGE), HUGE_PAGE, 0);
+    if (!promised_chunk)
+        die(call,
+            "there is no memory for a heap of %zu bytes; lower SHMEM_SYMMETRIC_SIZE, or "
+            "unset it and the heap grows on demand",
+            bytes);
+}
+
+void heap_stop(void)
+{
+    blocks_clear();
+    heap_bytes = chunk_count = 0;
+    promised_chunk = NULL;
+}
+
+/*
+ * The barrier that the specification puts last can come first: a peer that is quicker may write to
+ * the block before this PE has taken it, and taking it does not touch it.
+ */
+static void *allocate_block(const char *call, size_t bytes, size_t alignment)
+{
+    require_running(call);
+    if (bytes == 0)
+        return NULL;
+    barrier_on_request(call, bytes, alignment);
+    bool power_of_two = alignment > 0 && (alignment & (alignment - 1)) == 0;
+    void *block = power_of_two ? take(call, bytes, alignment) : NULL;
+    if (!block)
+        debug(call, "cannot give %zu bytes aligned to %zu", bytes, alignment);
+    return block;
+}
+
+/* A number for a block in use that is the same on every PE. */
+static uint64_t identify(const char *call, const void *block)
+{
+    require_running(call);
+    if (blocks_size(block) == 0)
+        die(call,
+            "%p is not a block of the symmetric heap; pass what shmem_malloc returned, and "
+            "free it only once",
+            block);
+    const struct region *home = require_symmetric(call, block, 1);
+    uint64_t position = (uint64_t)((const char *)block - home->base);
+    for (const struct region *older = home->next; older; older = older->next)
+        position += older->bytes;
+    return position;
+}
+
+static void free_block(const char *call, void *block)
+{
+    if (!block)
+        return;
+    barrier_on_request(call, 0, identify(call, block));
+    blocks_give_back(block);
+}
+
+static void *resize_block(const char *call, void *block, size_t bytes)
+{
+    if (!block)
+        return allocate_block(call, bytes, BLOCK_UNIT);
+    if (bytes == 0) {
+        free_block(call, block);
+        return NULL;
+    }
+    barrier_on_request(call, bytes, identify(call, block));
+    if (bytes <= TOO_LARGE && blocks_resize(call, block, round_up(bytes, BLOCK_UNIT)))
+        return block;
+    void *moved = take(call, bytes, BLOCK_UNIT);
+    if (!moved)
+        return NULL;
+    memcpy(moved, block, blocks_size(block));
+    blocks_give_back(block);
+    group_sync(call, world);
+    return moved;
+}
+
+ENTRY(void *, shmem_calloc, size_t count, size_t size)
+{
+    size_t bytes;
+    if (__builtin_mul_overflow(count, size, &bytes))
+        bytes = SIZE_MAX;
+    void *block = allocate_block(CALL, bytes, BLOCK_UNIT);
+    if (!block)
+        return NULL;
+    if (bytes >= HUGE_PAGE)
+        require_dtl(CALL, dtl_touch(block, bytes)); /* quicker than faulting in small pages */
+    memset(block, 0, bytes);
+    group_sync(CALL, world);
+    return block;
+}
+
+/* Every block is as good for atomics and signals as any other, so hints change nothing. */
+ENTRY(void *, shmem_malloc_with_hints, size_t size, long hints)
+{
+    (void)hints;
+    return allocate_block(CALL, size, BLOCK_UNIT);
+}
+
+/* clang-format off */
+DEFINE(void *, shmem_malloc, return allocate_block(CALL, size, BLOCK_UNIT), size_t size)
+DEFINE(void *, shmem_align, return allocate_block(CALL, size, alignment),
+       size_t alignment, size_t size)
+DEFINE(void *, shmem_realloc, return resize_block(CALL, ptr, size), void *ptr, size_t size)
+DEFINE(void, shmem_free, free_block(CALL, ptr), void *ptr)
+
+DEFINE(void *, shmalloc, return allocate_block(CALL, size, BLOCK_UNIT), size_t size)
+DEFINE(void *, shmemalign, return allocate_block(CALL, size, alignment),
+       size_t alignment, size_t size)
+DEFINE(void *, shrealloc, return resize_block(CALL, ptr, size), void *ptr, size_t size)
+DEFINE(void, shfree, free_block(CALL, ptr), void *ptr)
+/* clang-format on */

@@ -1,0 +1,111 @@
+#include "shmem/job.h"
+
+#include <mpi.h>
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/ioctl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+struct job job;
+
+/* A launcher that is told to abort drops the output it has not read yet. */
+static void let_launcher_read(int descriptor)
+{
+    enum { MOST_MILLISECONDS = 500 };
+    struct stat file;
+    if (fstat(descriptor, &file) != 0 || !S_ISFIFO(file.st_mode))
+        return;
+    for (int waited = 0; waited < MOST_MILLISECONDS; waited++) {
+        int unread;
+        if (ioctl(descriptor, FIONREAD, &unread) != 0 || unread == 0)
+            return;
+        usleep(1000);
+    }
+}
+
+void job_abort(int status)
+{
+    fflush(NULL);
+    int started, finished;
+    MPI_Initialized(&started);
+    MPI_Finalized(&finished);
+    if (started && !finished) {
+        let_launcher_read(STDOUT_FILENO);
+        let_launcher_read(STDERR_FILENO);
+        MPI_Abort(MPI_COMM_WORLD, status);
+    }
+    _exit(status);
+}
+
+static void print_line(const char *call, const char *format, va_list arguments)
+{
+    char text[1024];
+    vsnprintf(text, sizeof text, format, arguments);
+    if (job.pe_count > 0)
+        fprintf(stderr, "dtl-shmem[%d]: %s: %s\n", job.pe, call, text);
+    else
+        fprintf(stderr, "dtl-shmem: %s: %s\n", call, text);
+}
+
+void die(const char *call, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    print_line(call, format, arguments);
+    va_end(arguments);
+    job_abort(EXIT_FAILURE);
+}
+
+void debug(const char *call, const char *format, ...)
+{
+    if (!job.debug)
+        return;
+    va_list arguments;
+    va_start(arguments, format);
+    print_line(call, format, arguments);
+    va_end(arguments);
+}
+
+void require_running(const char *call)
+{
+    if (job.running)
+        return;
+    if (job.pe_count == 0)
+        die(call, "OpenSHMEM has not started; call shmem_init first");
+    die(call, "OpenSHMEM has ended; make this call before shmem_finalize and MPI_Finalize");
+}
+
+void require_pe(const char *call, int pe, int pe_count)
+{
+    if (pe < 0 || pe >= pe_count)
+        die(call, "there is no PE %d; pass one from 0 to %d", pe, pe_count - 1);
+}
+
+void require_dtl(const char *call, dtl_status status)
+{
+    /* DTL has printed the cause and the remedy. */
+    if (status != DTL_OK)
+        die(call, "cannot go on after DTL's error above (%s)", dtl_strerror(status));
+}
+
+void require_mpi(const char *call, int code)
+{
+    if (code == MPI_SUCCESS)
+        return;
+    char text[MPI_MAX_ERROR_STRING] = "";
+    int length;
+    MPI_Error_string(code, text, &length);
+    die(call, "MPI failed; check that all PEs make the same collective calls: %s", text);
+}
+
+void *allocate(const char *call, size_t count, size_t size)
+{
+    void *memory = calloc(count, size);
+    if (!memory)
+        die(call, "malloc has no memory for the library's records; free some or raise the "
+                  "process's memory limit");
+    return memory;
+}

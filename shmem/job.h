@@ -1,0 +1,53 @@
+/* This PE's place in the job, and how the job ends when a call cannot go on. */
+#ifndef SHMEM_JOB_H
+#define SHMEM_JOB_H
+
+#include "shmem/entry.h"
+
+#include <dtl/status.h>
+
+#include <stdbool.h>
+
+struct job {
+    bool running;
+    bool debug;
+    int pe;
+    int pe_count; /* 0 until the first shmem_init */
+};
+
+extern INTERNAL struct job job;
+
+/* Flushes this PE's streams and ends every PE. */
+_Noreturn void job_abort(int status);
+
+/* Prints the call, the cause and the remedy as one line, and ends the job. */
+_Noreturn __attribute__((cold)) PRINTF_LIKE(2) void die(const char *call, const char *format, ...);
+
+/* Prints a line if SHMEM_DEBUG is set. */
+PRINTF_LIKE(2) void debug(const char *call, const char *format, ...);
+
+/* Each of these ends the job unless what it names holds. */
+void require_running(const char *call);
+void require_pe(const char *call, int pe, int pe_count);
+void require_dtl(const char *call, dtl_status status);
+void require_mpi(const char *call, int code);
+
+static inline void require_pointer(const char *call, const void *pointer, const char *argument)
+{
+    if (!pointer)
+        die(call, "`%s` is NULL; pass a valid address", argument);
+}
+
+/* Zeroed memory for the library's own records. Never NULL. */
+__attribute__((returns_nonnull)) void *allocate(const char *call, size_t count, size_t size);
+
+static inline size_t bytes_of(const char *call, size_t count, size_t size)
+{
+    size_t bytes;
+    if (unlikely(__builtin_mul_overflow(count, size, &bytes)))
+        die(call, "%zu elements of %zu bytes exceed the address space; check the count", count,
+            size);
+    return bytes;
+}
+
+#endif

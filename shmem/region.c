@@ -1,0 +1,119 @@
+#include "shmem/region.h"
+
+#include "shmem/group.h"
+#include "shmem/variables.h"
+
+#include <dtl.h>
+
+#include <stdlib.h>
+
+struct region *_Atomic regions;
+atomic_bool regions_use_mpi;
+
+/* Another thread's search may still pass through these, so they are kept until the end. */
+static struct region *removed;
+
+void region_add(const char *call, dtl_array *array, char *base, size_t bytes)
+{
+    size_t pe_count = (size_t)job.pe_count;
+    struct region *region = allocate(call, 1, sizeof *region + pe_count * sizeof(char *));
+    region->base = base;
+    region->bytes = bytes;
+    region->array = array;
+    region->starts = allocate(call, pe_count, sizeof *region->starts);
+    group_gather(call, world, (uint64_t)(base - (char *)dtl_data(array)), region->starts);
+
+    region->cpu_atomics = true;
+    for (int pe = 0; pe < job.pe_count; pe++) {
+        dtl_gptr at = dtl_at(array, pe, region->starts[pe]);
+        if (pe == job.pe)
+            region->mapped[pe] = base;
+        else if (dtl_shares_memory(pe))
+            region->mapped[pe] = dtl_direct(at);
+        region->cpu_atomics = region->cpu_atomics && region->mapped[pe] && dtl_cpu_atomics_safe(at);
+    }
+    if (!region->cpu_atomics)
+        regions_use_mpi = true;
+
+    region->next = regions;
+    regions = region;
+    debug(call, "%zu bytes at %p are symmetric; atomics there use %s", bytes, (void *)base,
+          region->cpu_atomics ? "the processor" : "MPI");
+}
+
+void region_remove(const char *call, struct region *region)
+{
+    struct region *_Atomic *link = &regions;
+    while (*link != region)
+        link = &(*link)->next;
+    *link = region->next;
+
+    require_dtl(call, dtl_free(region->array));
+    free(region->starts);
+    region->next_removed = removed;
+    removed = region;
+}
+
+void regions_stop(const char *call)
+{
+    while (regions)
+        region_remove(call, regions);
+    while (removed) {
+        struct region *next = removed->next_removed;
+        free(removed);
+        removed = next;
+    }
+    regions_use_mpi = false;
+}
+
+const struct region *require_symmetric(const char *call, const void *address, size_t bytes)
+{
+    const struct region *region = region_find(address, bytes);
+    if (likely(region))
+        return region;
+    require_running(call);
+    if (region_find(address, 1))
+        die(call, "%zu bytes at %p run past the end of symmetric memory; check the count", bytes,
+            address);
+    if (variables_are_constant(address, 1))
+        die(call, "%p is in a constant; this call needs a variable that can be written", address);
+    die(call,
+        "%p is not a symmetric address; use memory from shmem_malloc, or a global or static "
+        "variable of the executable",
+        address);
+}
+
+void require_aligned(const char *call, const void *word, size_t width)
+{
+    if ((uintptr_t)word & (width - 1))
+        die(call, "%p is not aligned to its type's %zu bytes; do not pack the variable", word,
+            width);
+}
+
+dtl_gptr region_locate(const char *call, const void *address, size_t bytes, int pe)
+{
+    const struct region *region = require_symmetric(call, address, bytes);
+    require_pe(call, pe, job.pe_count);
+    size_t offset = (size_t)((const char *)address - region->base);
+    return dtl_at(region->array, pe, region->starts[pe] + offset);
+}
+
+ENTRY(void *, shmem_ptr, const void *dest, int pe)
+{
+    require_running(CALL);
+    if (pe == job.pe && variables_are_constant(dest, 1))
+        return (void *)dest;
+    return region_map(dest, 1, pe);
+}
+
+ENTRY(int, shmem_addr_accessible, const void *addr, int pe)
+{
+    require_running(CALL);
+    return pe_exists(pe) && (region_find(addr, 1) || variables_are_constant(addr, 1));
+}
+
+ENTRY(int, shmem_pe_accessible, int pe)
+{
+    require_running(CALL);
+    return pe_exists(pe);
+}

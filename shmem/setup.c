@@ -1,0 +1,194 @@
+/* Start-up, the four ways to end, and the queries that need no symmetric memory. */
+#include "shmem/active_set.h"
+#include "shmem/environment.h"
+#include "shmem/group.h"
+#include "shmem/heap.h"
+#include "shmem/region.h"
+#include "shmem/team.h"
+#include "shmem/variables.h"
+
+#include <dtl/runtime.h>
+
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+static int depth; /* calls of shmem_init that no shmem_finalize has matched */
+static int thread_level;
+static int finalize_key;
+static pid_t process; /* that started the library, and not a child it forked */
+static atomic_bool exiting_globally;
+
+/*
+ * The delete callback of an attribute on MPI_COMM_SELF. MPI_Finalize deletes those first, newest
+ * first, so this runs while DTL still does even if the program ends MPI before OpenSHMEM.
+ */
+static int stop(MPI_Comm self, int key, void *value, void *state)
+{
+    (void)self, (void)key, (void)value, (void)state;
+    const char *call = "shmem_finalize";
+    require_dtl(call, dtl_barrier());
+    job.running = false;
+    heap_stop();
+    regions_stop(call);
+    active_sets_stop();
+    teams_stop();
+    return MPI_SUCCESS;
+}
+
+static void finalize(const char *call)
+{
+    depth = 0;
+    if (job.running) {
+        require_mpi(call, MPI_Comm_delete_attr(MPI_COMM_SELF, finalize_key));
+        MPI_Comm_free_keyval(&finalize_key);
+    }
+    require_dtl(call, dtl_finalize());
+}
+
+/* A PE that fails must not wait for the others, which may be waiting for it somewhere else. */
+static void finalize_at_exit(int status, void *unused)
+{
+    (void)unused;
+    if (depth == 0 || getpid() != process)
+        return;
+    if (exiting_globally || (status != EXIT_SUCCESS && job.running))
+        job_abort(status);
+    finalize("exit");
+}
+
+static int thread_level_of_mpi(const char *call)
+{
+    int level;
+    require_mpi(call, MPI_Query_thread(&level));
+    if (level == MPI_THREAD_MULTIPLE)
+        return SHMEM_THREAD_MULTIPLE;
+    if (level == MPI_THREAD_SERIALIZED)
+        return SHMEM_THREAD_SERIALIZED;
+    return level == MPI_THREAD_FUNNELED ? SHMEM_THREAD_FUNNELED : SHMEM_THREAD_SINGLE;
+}
+
+static void arrange_ending(const char *call)
+{
+    require_mpi(call, MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, stop, &finalize_key, NULL));
+    require_mpi(call, MPI_Comm_set_attr(MPI_COMM_SELF, finalize_key, NULL));
+    if (process == 0 && on_exit(finalize_at_exit, NULL) != 0)
+        die(call, "cannot register a function to run at exit; free some memory");
+    process = getpid();
+}
+
+static void start(const char *call, int requested_level)
+{
+    if (depth++ > 0) {
+        require_running(call);
+        return;
+    }
+    require_dtl(call, dtl_init());
+    job = (struct job){true, environment_debug(), dtl_rank(), dtl_size()};
+    int mpi_size;
+    require_mpi(call, MPI_Comm_size(MPI_COMM_WORLD, &mpi_size));
+    if (mpi_size != job.pe_count)
+        die(call, "DTL runs on only part of MPI_COMM_WORLD; start it with dtl_init, or not at all");
+    int available_level = thread_level_of_mpi(call);
+    thread_level = requested_level < available_level ? requested_level : available_level;
+    if (job.pe == 0)
+        environment_print();
+
+    group_open_world(call);
+    variables_start(call);
+    teams_start(call);
+    heap_start(call, environment_symmetric_size(call));
+    arrange_ending(call);
+}
+
+ENTRY(void, shmem_init, void)
+{
+    start(CALL, SHMEM_THREAD_MULTIPLE);
+}
+
+ENTRY(int, shmem_init_thread, int requested, int *provided)
+{
+    if (requested < SHMEM_THREAD_SINGLE || requested > SHMEM_THREAD_MULTIPLE)
+        die(CALL, "%d is no thread level; pass one of the SHMEM_THREAD_ constants", requested);
+    require_pointer(CALL, provided, "provided");
+    start(CALL, requested);
+    *provided = thread_level;
+    return 0;
+}
+
+ENTRY(void, start_pes, int npes)
+{
+    (void)npes;
+    if (depth == 0)
+        start(CALL, SHMEM_THREAD_MULTIPLE);
+}
+
+ENTRY(void, shmem_finalize, void)
+{
+    if (job.pe_count == 0)
+        require_running(CALL);
+    if (depth == 0 || exiting_globally)
+        return;
+    if (depth == 1) {
+        finalize(CALL);
+        return;
+    }
+    depth--;
+    if (job.running)
+        require_dtl(CALL, dtl_barrier());
+}
+
+/* Through exit, so that the program's own exit handlers run before finalize_at_exit aborts. */
+ENTRY(void, shmem_global_exit, int status)
+{
+    static _Thread_local bool inside_exit;
+    require_running(CALL);
+    if (inside_exit)
+        job_abort(status);
+    inside_exit = true;
+    if (!atomic_exchange(&exiting_globally, true))
+        exit(status);
+    for (;;)
+        pause(); /* another thread is ending the job */
+}
+
+/* These answers outlive shmem_finalize, since programs print them afterwards. */
+static int once_started(const char *call, int answer)
+{
+    if (unlikely(job.pe_count == 0))
+        require_running(call);
+    return answer;
+}
+
+/* clang-format off */
+DEFINE(int, shmem_my_pe, return once_started(CALL, job.pe), void)
+DEFINE(int, shmem_n_pes, return once_started(CALL, job.pe_count), void)
+DEFINE(int, _my_pe, return once_started(CALL, job.pe), void)
+DEFINE(int, _num_pes, return once_started(CALL, job.pe_count), void)
+/* clang-format on */
+
+ENTRY(void, shmem_query_thread, int *provided)
+{
+    require_pointer(CALL, provided, "provided");
+    *provided = once_started(CALL, thread_level);
+}
+
+ENTRY(void, shmem_info_get_version, int *major, int *minor)
+{
+    require_pointer(CALL, major, "major");
+    require_pointer(CALL, minor, "minor");
+    *major = SHMEM_MAJOR_VERSION;
+    *minor = SHMEM_MINOR_VERSION;
+}
+
+ENTRY(void, shmem_info_get_name, char *name)
+{
+    require_pointer(CALL, name, "name");
+    memcpy(name, SHMEM_VENDOR_STRING, sizeof SHMEM_VENDOR_STRING);
+}
+
+/* It exists for profilers to replace. */
+ENTRY(void, shmem_pcontrol, int level, ...)
+{
+    (void)level;
+}
