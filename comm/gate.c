@@ -26,8 +26,11 @@ bool gate_admits(void)
 
 dtl_status gate_check(const char *purpose)
 {
-    if (gate_admits())
-        return DTL_OK;
+    return gate_admits() ? DTL_OK : gate_refuse(purpose);
+}
+
+dtl_status gate_refuse(const char *purpose)
+{
     return fail(DTL_ERR_STATE,
                 "%s needs MPI, which at %s only the main thread may call; make the call there, or "
                 "start MPI with MPI_THREAD_MULTIPLE",

@@ -22,11 +22,12 @@ bool gate_admits(void);
 MUST_CHECK dtl_status gate_check(const char *purpose);
 
 bool gate_enter(void);
+dtl_status gate_refuse(const char *purpose);
 dtl_status gate_leave(int code, const char *function);
 
 /* Calls MPI, and gives DTL_OK, DTL_ERR_MPI or DTL_ERR_STATE. */
 #define CALL_MPI(function, ...)                                                                    \
-    (gate_enter() ? gate_leave(function(__VA_ARGS__), #function) : gate_check(#function))
+    (gate_enter() ? gate_leave(function(__VA_ARGS__), #function) : gate_refuse(#function))
 
 void gate_require(dtl_status status);
 
