@@ -9,6 +9,8 @@ LIBRARY_LIBS := $(strip $(HWLOC_LIBS) -lm -ldl -lc $(if $(filter yes,$(HUGETLBFS
 # Changes when a source is removed, which no object's time would show.
 OBJECT_LIST := $(BUILD)/objects
 $(call record,$(OBJECT_LIST),$(LIBRARY_OBJECTS))
+# What a program that links libdtl.a needs after it.
+$(call record,$(BUILD)/libraries,$(LIBRARY_LIBS))
 
 # The library is never unloaded: it leaves thread destructors and a signal handler behind.
 shared_library = $(call say,LINK) $(LINK) -shared -Wl,-soname,lib$1.so.$(SOVERSION) \
@@ -35,8 +37,12 @@ INTERNALS := $(BUILD)/obj/internals.a
 $(INTERNALS): $(LIBRARY_OBJECTS) $(OBJECT_LIST)
 	$(call say,AR) rm -f $@ && $(AR) qcs $@ $(LIBRARY_OBJECTS)
 
-# Programs sit one or two folders below lib/'s parent, both in $(BUILD) and once installed.
-USE_DTL = -L$(BUILD)/lib -Wl,-rpath,'$$ORIGIN/$(if $(filter $(BUILD)/test/%,$@),../)../lib' -ldtl -lm
+# A file finds the library by a path relative to itself, which holds both in $(BUILD) and once
+# installed. Only the tools need a second one, for a LIBDIR such as lib64.
+relative = $(shell realpath -ms --relative-to=$(call quote,$1) $(call quote,$2))
+TOOL_RPATH = $(filter-out ../lib,$(call relative,$(BINDIR),$(LIBDIR)))
+rpaths = $(call relative,$(@D),$(BUILD)/lib) $(if $(filter $(BUILD)/bin/%,$@),$(TOOL_RPATH))
+USE_DTL = -L$(BUILD)/lib $(foreach path,$(rpaths),-Wl,-rpath,'$$ORIGIN/$(path)') -ldtl -lm
 USE_INTERNALS = $(INTERNALS) $(LIBRARY_LIBS)
 
 all: $(LIBDTL) $(BUILD)/lib/libdtl.a

@@ -1,0 +1,47 @@
+# The Fortran module and its examples, if there is a Fortran compiler.
+
+ifneq ($(filter default undefined,$(origin FC)),)
+FC := $(if $(call have,gfortran),gfortran)
+endif
+
+MODULE_FOLDER := $(BUILD)/fortran
+MODULE_INSTALL_FOLDER = $(INCLUDEDIR)/dtl/fortran
+LIBDTL_FORTRAN := $(BUILD)/lib/libdtl_fortran.a
+
+ifneq ($(FC),)
+FFLAGS ?= -O2 -g
+FORTRAN_OPENMP ?= -fopenmp
+FORTRAN = $(FC) $(SANITIZE_FLAGS) $(FFLAGS)
+$(call record,$(MODULE_FOLDER)/flags,$(FORTRAN))
+
+# Compilers share no option for where a module goes, but all default to the current folder.
+$(MODULE_FOLDER)/dtl.o: fortran/dtl.f90 $(MODULE_FOLDER)/flags
+	$(call say,FC) cd $(@D) && $(FORTRAN) -fPIC -c $(call quote,$(abspath $<))
+
+$(LIBDTL_FORTRAN): $(MODULE_FOLDER)/dtl.o
+	$(call say,AR) rm -f $@ && $(AR) rcs $@ $<
+
+FORTRAN_EXAMPLES := $(patsubst %.f90,$(BUILD)/%,$(wildcard examples/*.f90))
+FORTRAN_TESTS := $(patsubst %.f90,$(BUILD)/%,$(wildcard test/programs/*.f90))
+$(FORTRAN_EXAMPLES) $(FORTRAN_TESTS): $(BUILD)/%: %.f90 $(LIBDTL_FORTRAN) | $(LIBDTL)
+	$(call say,FC) $(FORTRAN) $(FORTRAN_OPENMP) -I$(MODULE_FOLDER) $(LDFLAGS) $< \
+	    $(LIBDTL_FORTRAN) $(USE_DTL) -o $@
+
+all: $(LIBDTL_FORTRAN) $(FORTRAN_EXAMPLES)
+test-programs: $(FORTRAN_TESTS)
+install: install-fortran
+endif
+uninstall: uninstall-fortran
+
+.PHONY: install-fortran uninstall-fortran
+
+# A compiled module suits one compiler only, so its source goes beside it.
+install-fortran: $(LIBDTL_FORTRAN)
+	$(call install_files,644,$(LIBDIR),$<)
+	$(call install_files,644,$(MODULE_INSTALL_FOLDER),$(MODULE_FOLDER)/dtl.mod fortran/dtl.f90)
+	$(call install_template,$(LIBDIR)/pkgconfig,fortran/dtl-fortran.pc.in)
+
+uninstall-fortran:
+	$(call uninstall_files,$(LIBDIR),$(LIBDTL_FORTRAN))
+	$(call uninstall_files,$(MODULE_INSTALL_FOLDER),dtl.mod dtl.f90)
+	$(call uninstall_files,$(LIBDIR)/pkgconfig,dtl-fortran.pc)
