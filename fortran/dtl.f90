@@ -174,22 +174,8 @@ module dtl
         end function
     end interface
 
-    ! Transfers
+    ! Completion of transfers; dtl_put and dtl_get are below
     interface
-        integer(c_int) function dtl_put(to, from, bytes) bind(c)
-            import
-            type(dtl_gptr), value :: to
-            type(*), intent(in) :: from(*)
-            integer(c_size_t), value :: bytes
-        end function
-
-        integer(c_int) function dtl_get(to, from, bytes) bind(c)
-            import
-            type(*), intent(inout) :: to(*)
-            type(dtl_gptr), value :: from
-            integer(c_size_t), value :: bytes
-        end function
-
         integer(c_int) function dtl_flush(rank) bind(c)
             import
             integer(c_int), value :: rank
@@ -241,6 +227,37 @@ module dtl
     end interface
 
 contains
+
+    ! These two take a buffer of any type and rank. C would be handed its descriptor, not its address.
+    integer(c_int) function dtl_put(to, from, bytes)
+        type(dtl_gptr), intent(in) :: to
+        type(*), intent(in), contiguous, target :: from(..)
+        integer(c_size_t), intent(in) :: bytes
+        interface
+            integer(c_int) function c_put(to, from, bytes) bind(c, name="dtl_put")
+                import
+                type(dtl_gptr), value :: to
+                type(c_ptr), value :: from
+                integer(c_size_t), value :: bytes
+            end function
+        end interface
+        dtl_put = c_put(to, c_loc(from), bytes)
+    end function
+
+    integer(c_int) function dtl_get(to, from, bytes)
+        type(*), intent(inout), contiguous, target :: to(..)
+        type(dtl_gptr), intent(in) :: from
+        integer(c_size_t), intent(in) :: bytes
+        interface
+            integer(c_int) function c_get(to, from, bytes) bind(c, name="dtl_get")
+                import
+                type(c_ptr), value :: to
+                type(dtl_gptr), value :: from
+                integer(c_size_t), value :: bytes
+            end function
+        end interface
+        dtl_get = c_get(c_loc(to), from, bytes)
+    end function
 
     function dtl_strerror(status) result(text)
         integer(c_int), intent(in) :: status

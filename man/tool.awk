@@ -2,7 +2,8 @@
 #
 # awk -v version=V -v date=D -v tool=NAME -v summary=TEXT -f man/tool.awk HELP
 #
-# The first paragraph is the synopsis. An indented line of two columns is an item of a list.
+# The usage lines are the synopsis. A line indented by two starts an item of a list, whose text is
+# its second column and the lines indented further.
 
 BEGIN {
     printf ".TH %s 1 %s \"DTL %s\" \"DTL Manual\"\n", toupper(tool), date, version
@@ -14,14 +15,14 @@ BEGIN {
     gsub(/-/, "\\-")
 }
 
-!described && /^$/ { described = 1; print ".fi\n.SH DESCRIPTION"; next }
-!described { sub(/^([Uu]sage:)? */, ""); print; next }
+!described && /^([Uu]sage:| )/ { sub(/^([Uu]sage:)? */, ""); print; next }
+!described { described = 1; print ".fi\n.SH DESCRIPTION"; if (/^$/) next }
 
 /^$/ { paragraph = 1; in_item = 0; next }
 
 /^[A-Z][A-Za-z ]*:$/ { print ".SS " substr($0, 1, length($0) - 1); paragraph = 0; next }
 
-/^  ? ? ? ? ?[^ ]/ {
+/^  ([^ ]|    \\-)/ {
     sub(/^ */, "")
     in_item = 1
     paragraph = 0

@@ -1,6 +1,7 @@
 # From any PATH.c to $(BUILD)/obj/PATH.o.
 
-say = $(if $(V),,@printf '  %-7s %s\n' $1 $@ && )mkdir -p $(@D) &&
+SILENT := $(findstring s,$(firstword -$(MAKEFLAGS)))
+say = $(if $(V)$(SILENT),,@printf '  %-7s %s\n' $1 $@ && )mkdir -p $(@D) &&
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$1)
 
 SANITIZE_FLAGS := $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all \

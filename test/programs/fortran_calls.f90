@@ -56,13 +56,16 @@ contains
     end subroutine
 
     subroutine transfer_words()
-        integer(c_int64_t) :: got(2)
+        integer(c_int64_t) :: got(2), grid(2, 2)
         call check(dtl_put(theirs, [7_c_int64_t, 8_c_int64_t], 2 * word) == DTL_OK, "put")
         call check(dtl_fence() == DTL_OK, "fence")
-        call check(dtl_put(their_word(2), [9_c_int64_t], word) == DTL_OK, "second put")
+        call check(dtl_put(their_word(2), 9_c_int64_t, word) == DTL_OK, "second put")
         call check(dtl_flush(peer) == DTL_OK, "flush")
         call check(dtl_get(got, theirs, 2 * word) == DTL_OK, "get")
         call check(all(got == [7, 9]), "the words put")
+        grid = 0
+        call check(dtl_get(grid(1, :), theirs, 2 * word) == DTL_OK, "get into a section")
+        call check(all([grid] == [7, 0, 9, 0]), "the section")
         call check(dtl_get(got, theirs, words * word + 1) == DTL_ERR_RANGE, "a get past the end")
         call check(index(dtl_last_error(), "dtl_get") > 0, "last_error")
         call check(dtl_strerror(DTL_ERR_RANGE) /= dtl_strerror(DTL_OK), "strerror")
