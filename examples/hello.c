@@ -10,7 +10,7 @@ int main(void)
         return 1;                                                    /* DTL has said why */
 
     int rank = dtl_rank(), peer = (rank + 1) % dtl_size();
-    double *x = dtl_data(a), y;
+    double *x = (double *)dtl_data(a), y;
 #pragma omp parallel for schedule(static)
     for (size_t i = 0; i < n; i++)
         x[i] = rank + 0.5; /* each page lands by its thread */
