@@ -7,6 +7,8 @@
 #include "allocator/heap.h"
 #include "allocator/stock.h"
 #include "allocator/topology.h"
+#include "util/log.h"
+#include "util/size_text.h"
 
 #define DEFAULT_FIXED_HEAP GIB
 
@@ -23,6 +25,14 @@ static size_t heap_limit(const struct allocator_settings *settings)
     return settings->fixed_heap ? DEFAULT_FIXED_HEAP : SIZE_MAX;
 }
 
+static void log_pages(void)
+{
+    struct backing_forecast forecast;
+    backing_forecast(current.pages, current.page_size, current.shared, &forecast);
+    if (forecast.possible)
+        log_line(LOG_INFO, "pages of %s: %s", SIZE_TEXT(forecast.backing.page_size), forecast.why);
+}
+
 dtl_status allocator_start(const struct allocator_settings *settings)
 {
     backing_survey();
@@ -37,6 +47,8 @@ dtl_status allocator_start(const struct allocator_settings *settings)
         backing_check_page_size(current.page_size, "DTL_HUGEPAGE_SIZE", DTL_ERR_CONFIG);
     if (status == DTL_OK)
         status = topology_load();
+    if (status == DTL_OK)
+        log_pages();
     if (status == DTL_OK && current.fixed_heap)
         status = span_fix_heap();
     if (status != DTL_OK) {

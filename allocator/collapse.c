@@ -176,6 +176,14 @@ dtl_status collapse_by_touching(const struct span *range)
                     : "free some memory or raise the job's memory limit");
 }
 
+/* Unlike the clock, this does not count the time that the thread waits for a core. */
+static double cpu_seconds(void)
+{
+    struct timespec now = {0};
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+    return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
+}
+
 /* Gives the seconds that went into a collapse that worked. */
 static double sweep_page(const struct segment *segment, size_t page)
 {
@@ -183,9 +191,9 @@ static double sweep_page(const struct segment *segment, size_t page)
     pthread_mutex_lock(&sweep_lock);
     uint8_t tries = segment->notes[page].collapse_tries;
     if (tries > 0) {
-        double start = clock_seconds();
+        double start = cpu_seconds();
         if (collapse_page(segment, page))
-            useful = clock_seconds() - start;
+            useful = cpu_seconds() - start;
         else
             set_tries(segment, page, (uint8_t)(tries - 1));
     }
@@ -211,16 +219,15 @@ void collapse_pending(void)
 {
     if (likely(atomic_load_explicit(&pending_pages, memory_order_relaxed) == 0))
         return;
-    double start = clock_seconds();
-    if (start < next_sweep || atomic_flag_test_and_set(&sweeping))
+    if (clock_seconds() < next_sweep || atomic_flag_test_and_set(&sweeping))
         return;
+    double start = cpu_seconds();
     double useful = 0;
     const struct segment *segment;
     for (unsigned index = 0; (segment = segment_at(index)); index++)
         if (segment->backing.pages == DTL_PAGES_THP)
             useful += sweep_segment(segment);
-    double now = clock_seconds();
-    next_sweep = now + REST_RATIO * (now - start - useful);
+    next_sweep = clock_seconds() + REST_RATIO * (cpu_seconds() - start - useful);
     atomic_flag_clear(&sweeping);
 }
 

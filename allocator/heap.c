@@ -17,7 +17,7 @@ struct block {
     struct block_entry entry;
 };
 
-static void record_block(const struct thread_cache *cache, unsigned node, void *data, size_t bytes)
+static void record_block(unsigned node, void *data, size_t bytes)
 {
     uint32_t stride = (uint32_t)min_size(bytes, BLOCK_MAP_GRAIN);
     struct block_entry entry = {
@@ -26,8 +26,8 @@ static void record_block(const struct thread_cache *cache, unsigned node, void *
         .bias = (uint16_t)(stride - (uint32_t)((uintptr_t)data % BLOCK_MAP_GRAIN) % stride),
         .reciprocal = UINT32_MAX / stride + 1,
     };
-    if (bytes <= CACHED_BYTES && cache->open)
-        entry.kind = cache->class_of_quanta[bytes / CACHE_QUANTUM];
+    if (bytes <= CACHED_BYTES)
+        entry.kind = thread_cache_class(bytes);
     block_entry_store(block_word(segment_of(data), data), entry);
 }
 
@@ -36,9 +36,11 @@ static dtl_status alloc_from_arena(unsigned node, size_t bytes, size_t alignment
     struct thread_cache *cache = thread_cache_open(node);
     bytes = arena_round_size(max_size(bytes, CACHE_QUANTUM), alignment);
     dtl_status status =
-        arena_alloc(node, cache->open ? cache->behind : ARENA_NO_CACHE, bytes, alignment, data);
+        arena_alloc(node, cache ? cache->behind : ARENA_NO_CACHE, bytes, alignment, data);
+    if (cache)
+        thread_cache_leave(cache);
     if (status == DTL_OK)
-        record_block(cache, node, *data, bytes);
+        record_block(node, *data, bytes);
     return status;
 }
 
@@ -85,28 +87,23 @@ static dtl_status alloc_uncached(size_t bytes, size_t alignment, bool zeroed, vo
 }
 
 /* A size class that is a multiple of an alignment has every block so aligned. */
-static void *pop_aligned(size_t bytes, size_t alignment)
+static bool pop_aligned(size_t bytes, size_t alignment, void **data)
 {
-    if (bytes > CACHED_BYTES || alignment > CACHED_BYTES)
-        return NULL;
-    return thread_cache_pop(alignment ? round_up(max_size(bytes, 1), alignment) : bytes);
+    return bytes <= CACHED_BYTES && alignment <= CACHED_BYTES &&
+           thread_cache_pop(alignment ? round_up(max_size(bytes, 1), alignment) : bytes, data);
 }
 
 dtl_status heap_alloc(size_t bytes, size_t alignment, void **data)
 {
-    void *block = pop_aligned(bytes, alignment);
-    if (!block)
-        return alloc_uncached(bytes, alignment, false, data);
-    *data = block;
-    return DTL_OK;
+    return pop_aligned(bytes, alignment, data) ? DTL_OK
+                                               : alloc_uncached(bytes, alignment, false, data);
 }
 
 dtl_status heap_alloc_zeroed(size_t bytes, void **data)
 {
-    void *block = thread_cache_pop(bytes);
-    if (!block)
+    if (!thread_cache_pop(bytes, data))
         return alloc_uncached(bytes, 0, true, data);
-    *data = memset(block, 0, bytes);
+    memset(*data, 0, bytes);
     return DTL_OK;
 }
 
@@ -114,8 +111,7 @@ static bool is_live(struct block_entry entry, const void *data)
 {
     if (entry.kind == BLOCK_SPAN)
         return (uintptr_t)data % BLOCK_MAP_GRAIN == 0;
-    if (entry.kind < BLOCK_CLASS_LIMIT &&
-        block_stack_ends_with(&this_thread_cache->stacks[entry.kind], data))
+    if (entry.kind < BLOCK_CLASS_LIMIT && thread_cache_ends_with(entry.kind, data))
         return false;
     return block_starts_at(entry, data);
 }
@@ -147,19 +143,19 @@ static size_t block_bytes(const struct block *block, const void *data)
 
 static void free_to_arena(const struct block *block, void *data)
 {
-    struct thread_cache *cache = this_thread_cache;
-    if (!cache->open)
-        cache = thread_cache_open(topology_current_node());
     /* Another node's block goes home, or this thread would hand it out again. */
-    if (!cache->open || cache->node != block->entry.node) {
+    unsigned node = topology_current_node();
+    struct thread_cache *cache = node == block->entry.node ? thread_cache_open(node) : NULL;
+    if (!cache) {
         arena_free(ARENA_NO_CACHE, data);
         return;
     }
     cache->base = (uintptr_t)block->segment->mapping.base;
     cache->bytes = block->segment->mapping.bytes;
     cache->block_map = block->segment->block_map;
-    if (!thread_cache_push(data))
+    if (!thread_cache_keep(cache, data))
         arena_free(cache->behind, data);
+    thread_cache_leave(cache);
 }
 
 dtl_status heap_free_checked(void *data)
@@ -223,7 +219,7 @@ void heap_query(dtl_heap_info *info)
 
 void heap_trim(void)
 {
-    thread_cache_close();
+    thread_caches_reclaim();
     node_pages_trim();
 }
 

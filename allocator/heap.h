@@ -23,7 +23,7 @@ MUST_CHECK dtl_status heap_realloc(size_t bytes, void **data);
 
 void heap_query(dtl_heap_info *info);
 
-/* Gives up the calling thread's cached blocks, then every page that holds no block. */
+/* Empties the thread caches, then gives up every page that holds no block. */
 void heap_trim(void);
 
 /* Forgets every block. The heap starts by itself, at its first use. */

@@ -29,6 +29,8 @@ static struct stock stocks[(SPAN_FOR_ADOPTION + 1) * (HUGETLB_MAX_SIZES + 3)];
 static size_t stock_count;
 static struct stock *stock_of_segment[SEGMENT_MAX];
 static size_t heap_taken;
+static size_t ordinary_taken; /* all but hugetlb pages, which the kernel accounts for itself */
+static size_t machine_bytes;  /* as of the latest growth */
 static size_t segment_pages;
 
 static struct stock *find_stock(enum span_use use, struct backing backing)
@@ -90,6 +92,7 @@ static dtl_status add_segment(struct stock *stock, size_t bytes)
         return status;
     stock_of_segment[segment->index] = stock;
     stock->segment_bytes += bytes;
+    machine_bytes = capacity_total();
     ranges_add(&stock->free, segment->mapping.base, bytes);
     count_nic_pages(bytes / stock->backing.page_size);
     return DTL_OK;
@@ -120,12 +123,26 @@ static dtl_status grow(struct stock *stock, size_t needed)
     }
 }
 
+static void count_taken(const struct stock *stock, size_t bytes)
+{
+    static atomic_flag said = ATOMIC_FLAG_INIT;
+    if (stock->use == SPAN_FOR_HEAP)
+        heap_taken += bytes;
+    if (stock->backing.pages == DTL_PAGES_HUGETLB)
+        return;
+    ordinary_taken += bytes;
+    if (ordinary_taken > machine_bytes)
+        log_warn_once(&said,
+                      "this rank has allocated %s in all and may use only %s, so touching all of "
+                      "it would end in the OOM killer; allocate less or use more nodes",
+                      SIZE_TEXT(ordinary_taken), SIZE_TEXT(machine_bytes));
+}
+
 static dtl_status take(struct stock *stock, size_t bytes, size_t alignment, bool may_grow,
                        char **data)
 {
     size_t page_size = stock->backing.page_size;
-    bool for_heap = stock->use == SPAN_FOR_HEAP;
-    if (for_heap && heap_taken + bytes > stock_heap_limit(page_size))
+    if (stock->use == SPAN_FOR_HEAP && heap_taken + bytes > stock_heap_limit(page_size))
         return fail_heap_full(stock, bytes);
 
     *data = ranges_take(&stock->free, bytes, alignment);
@@ -138,8 +155,8 @@ static dtl_status take(struct stock *stock, size_t bytes, size_t alignment, bool
             return alignment > page_size ? fail_heap_full(stock, bytes + alignment)
                                          : fail_malloc("the list of free pages");
     }
-    if (*data && for_heap)
-        heap_taken += bytes;
+    if (*data)
+        count_taken(stock, bytes);
     return DTL_OK;
 }
 
@@ -159,6 +176,8 @@ void stock_give(const struct segment *segment, char *data, size_t bytes)
     ranges_add(&stock_of_segment[segment->index]->free, data, bytes);
     if (segment->is_heap)
         heap_taken -= bytes;
+    if (segment->backing.pages != DTL_PAGES_HUGETLB)
+        ordinary_taken -= bytes;
     pthread_mutex_unlock(&lock);
 }
 
@@ -179,6 +198,6 @@ void stock_clear(void)
 {
     while (stock_count > 0)
         ranges_clear(&stocks[--stock_count].free);
-    heap_taken = segment_pages = 0;
+    heap_taken = ordinary_taken = segment_pages = 0;
     segments_destroy();
 }

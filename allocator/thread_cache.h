@@ -1,6 +1,9 @@
 /*
  * Each thread's stacks of small free blocks. jemalloc's fast path serves only its default arenas,
  * and mallocx with an arena and a cache costs several times as much, so these stand in front.
+ *
+ * One cached block can keep a large request from fitting, so a thread that finds the heap full
+ * empties every cache. It pays for the exclusion, with membarrier; the owners pay two plain stores.
  */
 #ifndef ALLOCATOR_THREAD_CACHE_H
 #define ALLOCATOR_THREAD_CACHE_H
@@ -16,6 +19,9 @@ struct block_stack {
 };
 
 struct thread_cache {
+    atomic_bool entered; /* by its owner */
+    atomic_bool seized;  /* by a thread that is emptying it */
+
     /* The segment of the latest free. */
     uintptr_t base;
     size_t bytes;
@@ -32,15 +38,38 @@ struct thread_cache {
 /* Never NULL. One that is not open holds nothing and takes nothing. */
 extern INTERNAL FAST_THREAD_LOCAL struct thread_cache *this_thread_cache;
 
-/* NULL if it has none of that size. */
-static ALWAYS_INLINE void *thread_cache_pop(size_t bytes)
+static ALWAYS_INLINE void thread_cache_leave(struct thread_cache *cache)
 {
-    if (unlikely(bytes > CACHED_BYTES))
-        return NULL;
+    /* Pairs with the acquire in thread_caches_reclaim. */
+    atomic_store_explicit(&cache->entered, false, memory_order_release);
+}
+
+/* The owner uses its cache only between this, if it gives true, and thread_cache_leave. */
+static ALWAYS_INLINE bool thread_cache_enter(struct thread_cache *cache)
+{
+    atomic_store_explicit(&cache->entered, true, memory_order_relaxed);
+    /* The membarrier in thread_caches_reclaim makes a full fence of this when it matters. */
+    atomic_signal_fence(memory_order_seq_cst);
+    /* Pairs with the store that ends a seizure. */
+    if (likely(!atomic_load_explicit(&cache->seized, memory_order_acquire)))
+        return true;
+    thread_cache_leave(cache);
+    return false;
+}
+
+/* False if it has no block of that size. */
+static ALWAYS_INLINE bool thread_cache_pop(size_t bytes, void **data)
+{
     struct thread_cache *cache = this_thread_cache;
+    if (unlikely(bytes > CACHED_BYTES || !thread_cache_enter(cache)))
+        return false;
     struct block_stack *stack =
         &cache->stacks[cache->class_of_quanta[(bytes + CACHE_QUANTUM - 1) / CACHE_QUANTUM]];
-    return likely(stack->count > 0) ? stack->blocks[--stack->count] : NULL;
+    bool found = stack->count > 0;
+    if (likely(found))
+        *data = stack->blocks[--stack->count];
+    thread_cache_leave(cache);
+    return found;
 }
 
 static ALWAYS_INLINE bool block_stack_ends_with(const struct block_stack *stack, const void *data)
@@ -48,10 +77,9 @@ static ALWAYS_INLINE bool block_stack_ends_with(const struct block_stack *stack,
     return stack->count > 0 && stack->blocks[stack->count - 1] == data;
 }
 
-/* Takes any pointer. False if it is anything but a small block that the cache has room for. */
-static ALWAYS_INLINE bool thread_cache_push(void *data)
+/* For an entered cache. False for anything but a small block that it has room for. */
+static ALWAYS_INLINE bool thread_cache_keep(struct thread_cache *cache, void *data)
 {
-    struct thread_cache *cache = this_thread_cache;
     size_t offset = (uintptr_t)data - cache->base;
     if (unlikely(offset >= cache->bytes))
         return false;
@@ -66,13 +94,34 @@ static ALWAYS_INLINE bool thread_cache_push(void *data)
     return true;
 }
 
-/* This thread's, opened for `node`. Without memory for one it is a closed one. */
+/* Takes any pointer. False if the cache did not keep it. */
+static ALWAYS_INLINE bool thread_cache_push(void *data)
+{
+    struct thread_cache *cache = this_thread_cache;
+    if (unlikely(!thread_cache_enter(cache)))
+        return false;
+    bool kept = thread_cache_keep(cache, data);
+    thread_cache_leave(cache);
+    return kept;
+}
+
+/* Enters this thread's cache, open for `node`. NULL if there is no memory for one or it is seized.
+ */
 struct thread_cache *thread_cache_open(unsigned node);
+
+/* Whether a block of that size class is the last that this thread freed. */
+bool thread_cache_ends_with(unsigned size_class, const void *data);
+
+/* Numbers the size classes from 1. `bytes` is at most CACHED_BYTES. */
+uint8_t thread_cache_class(size_t bytes);
 
 /* Gives this thread's blocks back to their arena. */
 void thread_cache_close(void);
 
-/* The same for every thread. None may be using the heap. */
+/* The same for every thread; on a kernel without membarrier, for this one only. */
+void thread_caches_reclaim(void);
+
+/* The same for every thread, when none is using the heap. */
 void thread_caches_close(void);
 
 #endif

@@ -30,11 +30,7 @@ static SLOW_PATH dtl_status alloc_uncached(size_t bytes, void **data)
 
 dtl_status dtl_heap_alloc(size_t bytes, void **data)
 {
-    void *block = likely(data) ? thread_cache_pop(bytes) : NULL;
-    if (unlikely(!block))
-        return alloc_uncached(bytes, data);
-    *data = block;
-    return DTL_OK;
+    return likely(data && thread_cache_pop(bytes, data)) ? DTL_OK : alloc_uncached(bytes, data);
 }
 
 dtl_status dtl_heap_alloc_aligned(size_t bytes, size_t alignment, void **data)

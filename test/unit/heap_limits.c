@@ -1,0 +1,195 @@
+/* How the heap grows and shrinks, DTL_HEAP_SIZE, and the fixed heap. */
+#include "allocator/capacity.h"
+#include "allocator/heap.h"
+#include "test/support/allocator_test.h"
+
+#include <pthread.h>
+
+#define LIMIT (40 * MIB)
+
+static void *blocks[65536];
+
+static void start_limited(bool fixed)
+{
+    struct allocator_settings settings = usual_settings();
+    settings.heap_bytes = LIMIT;
+    settings.fixed_heap = fixed;
+    start_allocator(settings);
+}
+
+static dtl_heap_info heap_info(void)
+{
+    dtl_heap_info info;
+    heap_query(&info);
+    return info;
+}
+
+/* Gives how many it got. */
+static size_t allocate_blocks(size_t count, size_t bytes)
+{
+    size_t got = 0;
+    while (got < count && heap_alloc(bytes, 0, &blocks[got]) == DTL_OK)
+        got++;
+    return got;
+}
+
+static void free_blocks(size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        heap_free(blocks[i]);
+}
+
+static void an_unused_heap_has_no_segment(void **state)
+{
+    (void)state;
+    start_allocator(usual_settings());
+    dtl_heap_info info = heap_info();
+    assert_int_equal(info.used_bytes + info.registered_bytes, 0);
+    assert_int_equal(info.allowed_bytes, SIZE_MAX);
+    assert_null(segment_at(0));
+}
+
+static void it_grows_to_8_gib_in_five_segments(void **state)
+{
+    (void)state;
+    start_allocator(usual_settings());
+    assert_int_equal(allocate_blocks(8192, MIB), 8192);
+    assert_int_equal(heap_info().used_bytes, 8 * GIB);
+    assert_null(segment_at(5));
+    assert_false(new_span(HUGE_PAGE).segment->is_heap);
+    free_blocks(8192);
+    assert_int_equal(heap_info().used_bytes, 0);
+}
+
+static void the_limit_is_named_and_a_free_makes_room(void **state)
+{
+    (void)state;
+    start_limited(false);
+    size_t got = allocate_blocks(COUNT_OF(blocks), MIB);
+    assert_in_range(got, 38, 40);
+    assert_contains(error_cause(), "DTL_HEAP_SIZE (40 MiB)");
+    assert_int_equal(heap_info().registered_bytes, LIMIT);
+    heap_free(blocks[3]);
+    assert_ok(heap_alloc(MIB, 0, &blocks[3]));
+    new_span(2 * LIMIT); /* arrays are not part of it */
+}
+
+static void *allocate_seventy_percent(void *got)
+{
+    *(size_t *)got = allocate_blocks(1, LIMIT / 10 * 7);
+    free_blocks(*(size_t *)got);
+    return NULL;
+}
+
+static void what_one_thread_freed_another_can_have(void **state)
+{
+    (void)state;
+    static const size_t sizes[] = {512, 2 * KIB, 64 * KIB, 3 * MIB, LIMIT / 10 * 6};
+    start_limited(false);
+    for (size_t i = 0; i < COUNT_OF(sizes); i++) {
+        size_t count = LIMIT / 10 * 6 / sizes[i];
+        assert_int_equal(allocate_blocks(count, sizes[i]), count);
+        free_blocks(count);
+        pthread_t thread;
+        size_t got = 0;
+        assert_int_equal(pthread_create(&thread, NULL, allocate_seventy_percent, &got), 0);
+        pthread_join(thread, NULL);
+        assert_int_equal(got, 1);
+    }
+}
+
+static void a_percentage_is_shared_among_the_ranks(void **state)
+{
+    (void)state;
+    struct allocator_settings settings = usual_settings();
+    settings.heap_percent = 50;
+    settings.ranks_on_node = 4;
+    start_allocator(settings);
+    assert_int_equal(heap_info().allowed_bytes, capacity_total() / 8);
+}
+
+static void freed_memory_goes_back_unless_it_is_pinned(void **state)
+{
+    (void)state;
+    start_allocator(usual_settings());
+    assert_int_equal(allocate_blocks(1, 8 * MIB), 1);
+    const struct segment *segment = segment_of(blocks[0]);
+    memset(blocks[0], 1, 8 * MIB);
+    free_blocks(1);
+    assert_int_equal(file_bytes(segment), 0);
+
+    assert_int_equal(allocate_blocks(40, MIB), 40);
+    for (size_t i = 0; i < 40; i++)
+        memset(blocks[i], 1, MIB);
+    free_blocks(40);
+    assert_true(file_bytes(segment) < 16 * MIB);
+
+    heap_trim();
+    segment_pin(segment);
+    assert_int_equal(allocate_blocks(1, 8 * MIB), 1);
+    memset(blocks[0], 1, 8 * MIB);
+    free_blocks(1);
+    assert_int_equal(file_bytes(segment), 8 * MIB);
+    assert_ok(heap_alloc_zeroed(8 * MIB, &blocks[0]));
+    assert_null(memchr(blocks[0], 1, 8 * MIB));
+}
+
+static void a_fixed_heap_serves_arrays_too_and_never_grows(void **state)
+{
+    (void)state;
+    start_limited(true);
+    assert_int_equal(segment_at(0)->mapping.bytes, LIMIT);
+    assert_int_equal(allocate_blocks(20, MIB), 20);
+    struct span span;
+    assert_fails(span_alloc(30 * MIB, &(dtl_alloc_options){0}, &span), DTL_ERR_NO_MEMORY,
+                 "DTL_DYNAMIC_REGISTRATION");
+    free_blocks(20);
+    span = new_span(LIMIT);
+    assert_fails(heap_free_checked(span.data), DTL_ERR_INVALID, "heap block");
+    assert_fails(heap_alloc(MIB, 0, &blocks[0]), DTL_ERR_NO_MEMORY, "DTL_HEAP_SIZE");
+    assert_null(segment_at(1));
+}
+
+static void a_fixed_heap_beyond_the_machine_fails_the_start(void **state)
+{
+    (void)state;
+    struct allocator_settings settings = usual_settings();
+    settings.fixed_heap = true;
+    settings.heap_bytes = SIZE_MAX / 2;
+    assert_fails(allocator_start(&settings), DTL_ERR_NO_MEMORY, "DTL_HEAP_SIZE");
+    assert_false(allocator_is_started());
+}
+
+static void start_with_a_small_nic(void)
+{
+    struct allocator_settings settings = usual_settings();
+    settings.pages = DTL_PAGES_SMALL;
+    settings.fixed_heap = true;
+    settings.nic_page_limit = 1000;
+    start_allocator(settings);
+    assert_int_equal(heap_info().allowed_bytes, 1000 * small_page_size());
+}
+
+static void a_fixed_heap_is_cut_to_the_nic_page_limit(void **state)
+{
+    (void)state;
+    struct outcome outcome = pass_in_child(start_with_a_small_nic);
+    assert_contains(outcome.messages, "cut from 1 GiB");
+    assert_int_equal(occurrences(outcome.messages, "DTL_NIC_PAGE_LIMIT"), 1);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        allocator_test(an_unused_heap_has_no_segment),
+        allocator_test(it_grows_to_8_gib_in_five_segments),
+        allocator_test(the_limit_is_named_and_a_free_makes_room),
+        allocator_test(what_one_thread_freed_another_can_have),
+        allocator_test(a_percentage_is_shared_among_the_ranks),
+        allocator_test(freed_memory_goes_back_unless_it_is_pinned),
+        allocator_test(a_fixed_heap_serves_arrays_too_and_never_grows),
+        allocator_test(a_fixed_heap_beyond_the_machine_fails_the_start),
+        allocator_test(a_fixed_heap_is_cut_to_the_nic_page_limit),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
