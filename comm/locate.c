@@ -150,7 +150,7 @@ dtl_status locate_word(dtl_gptr at, size_t bytes, struct target *target)
 /* Never needs MPI: memory of another node is not mapped, whatever its entry says. */
 SLOW_PATH static char *map_byte(dtl_gptr at, unsigned flags)
 {
-    struct entry entry;
+    struct entry entry = {0};
     struct run run;
     if (!dtl_shares_memory(gptr_rank(at)) || find_entry(at, &entry) != DTL_OK ||
         !head_matches(entry.head, gptr_generation(at), flags))

@@ -29,7 +29,7 @@ enum { CACHE_LINE = 64 };
 /* For an address of this process that has travelled as a number. */
 static inline void *pointer_from(uint64_t address)
 {
-    return (void *)(uintptr_t)address; /* NOLINT(performance-no-int-to-ptr) */
+    return (void *)(uintptr_t)address;
 }
 
 static inline size_t min_size(size_t a, size_t b)
