@@ -136,13 +136,18 @@ dtl_status progress_start(void)
     return status == DTL_OK ? DTL_OK : fail(status, "DTL_PROGRESS=thread: %s", error_cause());
 }
 
+void progress_end_thread(void)
+{
+    if (atomic_exchange(&mode, DTL_PROGRESS_CALLS) != DTL_PROGRESS_THREAD)
+        return;
+    stopping = true;
+    pthread_join(thread, NULL);
+    stopping = false;
+}
+
 void progress_stop(void)
 {
-    if (mode == DTL_PROGRESS_THREAD) {
-        stopping = true;
-        pthread_join(thread, NULL);
-        stopping = false;
-    }
+    progress_end_thread();
     mode = DTL_PROGRESS_NOT_NEEDED;
     free((void *)last_wake);
     last_wake = NULL;

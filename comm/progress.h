@@ -15,6 +15,9 @@
 MUST_CHECK dtl_status progress_start(void);
 void progress_stop(void);
 
+/* From here to progress_stop only the program's calls serve peers. */
+void progress_end_thread(void);
+
 /* Something of this rank's is now reached through MPI: starts the thread if that is allowed. */
 void progress_is_needed(void);
 

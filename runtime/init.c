@@ -2,6 +2,7 @@
 #include "comm/agree.h"
 #include "comm/comm.h"
 #include "comm/node.h"
+#include "comm/progress.h"
 #include "runtime/array.h"
 #include "runtime/launcher.h"
 #include "runtime/settings.h"
@@ -55,6 +56,9 @@ static int on_mpi_finalize(MPI_Comm comm, int key, void *value, void *unused)
 {
     (void)comm, (void)key, (void)value, (void)unused;
     pthread_mutex_lock(&lock);
+    /* MPICH 4.0 has stopped taking its locks by now, so only one thread may call it. */
+    if (running)
+        progress_end_thread();
     /* There is no way back from here, so on a mismatch this rank waits for the others. */
     while (running)
         report("MPI_Finalize", stop());
