@@ -27,7 +27,7 @@ struct allocator_settings {
 /* On failure nothing is left to stop. */
 MUST_CHECK dtl_status allocator_start(const struct allocator_settings *settings);
 
-/* Releases every segment, with whatever still lives in it. */
+/* Releases every segment, with whatever still lives in it. Does nothing if not started. */
 void allocator_stop(void);
 
 /* The size of the huge pages that arrays get by default, whether or not any can be had. */

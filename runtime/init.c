@@ -3,6 +3,7 @@
 #include "comm/comm.h"
 #include "comm/node.h"
 #include "comm/progress.h"
+#include "comm/region.h"
 #include "runtime/array.h"
 #include "runtime/launcher.h"
 #include "runtime/settings.h"
@@ -100,15 +101,20 @@ static dtl_status compare_settings(const struct settings *settings)
     return DTL_OK;
 }
 
+static dtl_status register_fixed_heap(void)
+{
+    dtl_gptr unused;
+    return region_of_heap(segment_at(0)->mapping.base, &unused);
+}
+
 static dtl_status start_allocator(struct settings *settings)
 {
     settings->allocator.ranks_on_node = node.ranks_on_machine;
     settings->allocator.shared = node.size > 1;
     dtl_status own = allocator_start(&settings->allocator);
-    dtl_status status = agree(team_world(), OPERATION_INIT, own);
-    if (status != DTL_OK && own == DTL_OK)
-        allocator_stop();
-    return status;
+    if (own == DTL_OK && settings->allocator.fixed_heap)
+        own = register_fixed_heap();
+    return agree(team_world(), OPERATION_INIT, own);
 }
 
 /* `parsed` is the status of reading `settings`, which peers have yet to learn. */
@@ -131,6 +137,8 @@ static dtl_status start(MPI_Comm comm)
     if (status != DTL_OK)
         return status;
     dtl_status parsed = settings_read(&settings);
+    if (settings.allocator.fixed_heap)
+        settings.comm.max_windows = 0; /* a window would register part of the heap again */
     status = comm_connect(comm, &settings.comm);
     if (status != DTL_OK)
         return status;
@@ -143,6 +151,7 @@ static dtl_status start(MPI_Comm comm)
         comm_abandon();
     } else if (status != DTL_OK) {
         comm_stop();
+        allocator_stop();
     }
     if (status != DTL_OK)
         return status;
