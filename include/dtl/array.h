@@ -58,7 +58,8 @@ dtl_gptr dtl_at(const dtl_array *array, int rank, size_t offset);
 
 /*
  * Splits this rank's part into `threads` nearly equal runs of whole pages, so that no page is
- * first touched by two threads, and gives run number `thread`. A run may be empty.
+ * first touched by two threads, and gives run number `thread`. A run may be empty. An array from
+ * the heap is placed already, and is split by cache lines.
  */
 dtl_status dtl_thread_share(const dtl_array *array, int thread, int threads, size_t *offset,
                             size_t *bytes);
