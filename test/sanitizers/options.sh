@@ -7,10 +7,9 @@ common=handle_sigbus=0:allocator_may_return_null=1
 
 # Tests preload small libraries ahead of the sanitizer's.
 export ASAN_OPTIONS=$common:verify_asan_link_order=0:detect_stack_use_after_return=1
-export LSAN_OPTIONS=suppressions=$suppressions/leaks.supp:print_suppressions=0
 export UBSAN_OPTIONS=print_stacktrace=1
-# MPI and the OpenMP runtime synchronise by atomics that the sanitizer cannot see.
-export TSAN_OPTIONS=$common:halt_on_error=1:ignore_noninstrumented_modules=1
+# Not ignore_noninstrumented_modules, which on Linux also hides every race in memcpy.
+export TSAN_OPTIONS=$common:halt_on_error=1:suppressions=$suppressions/races.supp
 
 # UCX and the sanitizers both patch mmap and madvise, and both catch fatal signals.
 export UCX_MEM_EVENTS=no UCX_MEM_MMAP_HOOK_MODE=none UCX_MEM_MALLOC_HOOKS=no UCX_ERROR_SIGNALS=
