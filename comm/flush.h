@@ -24,4 +24,23 @@ MUST_CHECK static inline dtl_status flush_rank(int rank)
     return likely(unflushed_windows == 0) ? DTL_OK : flush_windows(rank);
 }
 
+/* The ranks that one call has to flush. Zeroed, it is empty. */
+struct flush_set {
+    bool has_any;
+    int rank; /* FLUSH_EVERY_RANK once there are several */
+};
+
+static inline void flush_set_add(struct flush_set *set, int rank)
+{
+    *set = (struct flush_set){true, set->has_any && set->rank != rank ? FLUSH_EVERY_RANK : rank};
+}
+
+/* Flushes them and empties the set. */
+MUST_CHECK static inline dtl_status flush_set_complete(struct flush_set *set)
+{
+    dtl_status status = set->has_any ? flush_rank(set->rank) : DTL_OK;
+    set->has_any = false;
+    return status;
+}
+
 #endif

@@ -65,6 +65,24 @@ static inline dtl_gptr gptr_advance(dtl_gptr at, uint64_t bytes)
     return at;
 }
 
+/* The start of the region of `at`. */
+static inline dtl_gptr gptr_region(dtl_gptr at)
+{
+    at.opaque[0] -= gptr_offset(at);
+    return at;
+}
+
+static inline bool gptr_equal(dtl_gptr a, dtl_gptr b)
+{
+    return a.opaque[0] == b.opaque[0] && a.opaque[1] == b.opaque[1];
+}
+
+/* An order that keeps each region together, by rising offset. */
+static inline bool gptr_precedes(dtl_gptr a, dtl_gptr b)
+{
+    return a.opaque[1] != b.opaque[1] ? a.opaque[1] < b.opaque[1] : a.opaque[0] < b.opaque[0];
+}
+
 enum { FIRST_ODD_ID = 1 };
 
 /* Even ids name committed arrays, alike on every member. Odd ones are a rank's own to give. */

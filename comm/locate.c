@@ -125,6 +125,24 @@ dtl_status locate(dtl_gptr at, size_t bytes, enum purpose purpose, struct target
     return status;
 }
 
+dtl_status locate_view(dtl_gptr at, size_t bytes, enum purpose purpose, struct view *view)
+{
+    struct entry entry;
+    struct run run;
+    dtl_status status = find_run(at, bytes, &entry, &run);
+    if (status != DTL_OK)
+        return status;
+    if (entry.head & ENTRY_IN_PARTS) {
+        status = parts_find(at, &entry, entry.bytes - gptr_offset(at), &run);
+    } else {
+        at = gptr_region(at);
+        run = (struct run){entry.address, entry.bytes};
+    }
+    if (status == DTL_OK)
+        *view = (struct view){at, run.address, route(at, &entry, run, purpose)};
+    return status;
+}
+
 dtl_status locate_word(dtl_gptr at, size_t bytes, struct target *target)
 {
     struct entry entry;

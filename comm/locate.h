@@ -23,11 +23,9 @@ static inline bool is_in_range(uint64_t offset, size_t bytes, uint64_t region_by
     return bytes <= region_bytes && offset <= region_bytes - bytes;
 }
 
-/*
- * The fast path: the bytes at `at`, if they are mapped here already and their entry has `flags`.
- * NULL means first use, another node or an error; locate() finds out which.
- */
-static ALWAYS_INLINE char *locate_mapped(dtl_gptr at, size_t bytes, unsigned flags)
+/* As locate_mapped, and on success it stores the size of the whole region. */
+static ALWAYS_INLINE char *locate_mapped_in(dtl_gptr at, size_t bytes, unsigned flags,
+                                            size_t *region_bytes)
 {
     if (unlikely((unsigned)gptr_rank(at) >= node.rank_count))
         return NULL;
@@ -42,7 +40,18 @@ static ALWAYS_INLINE char *locate_mapped(dtl_gptr at, size_t bytes, unsigned fla
     /* Pairs with the store in node_map_segment. */
     char *segment =
         atomic_load_explicit(&owner->segments[head_segment(entry.head)], memory_order_acquire);
+    *region_bytes = entry.bytes;
     return likely(segment) ? segment + entry.segment_offset + gptr_offset(at) : NULL;
+}
+
+/*
+ * The fast path: the bytes at `at`, if they are mapped here already and their entry has `flags`.
+ * NULL means first use, another node or an error; locate() finds out which.
+ */
+static ALWAYS_INLINE char *locate_mapped(dtl_gptr at, size_t bytes, unsigned flags)
+{
+    size_t region_bytes;
+    return locate_mapped_in(at, bytes, flags, &region_bytes);
 }
 
 /* Data goes the fastest way there is; atomics go the one way that their region's owner fixed. */
@@ -57,6 +66,17 @@ MUST_CHECK dtl_status locate(dtl_gptr at, size_t bytes, enum purpose purpose,
 
 /* As locate, for one word of an atomic, which must be aligned and in one part. */
 MUST_CHECK dtl_status locate_word(dtl_gptr at, size_t bytes, struct target *target);
+
+/* A contiguous run that has been located once, for many accesses. Zeroed, it holds nothing. */
+struct view {
+    dtl_gptr start;
+    uint64_t address; /* in the owner's process */
+    struct target target;
+};
+
+/* As locate, but gives the whole region or, if it is in parts, the rest of the part at `at`. */
+MUST_CHECK dtl_status locate_view(dtl_gptr at, size_t bytes, enum purpose purpose,
+                                  struct view *view);
 
 /* The way to `bytes` at `address` in the process of `rank`, which attached them to `window`. */
 struct target target_attached(struct window *window, int rank, uint64_t address, size_t bytes);

@@ -91,4 +91,6 @@ const struct transport mpi_transport = {
     .get = mpi_get,
     .atomic = mpi_atomic,
     .compare_swap = mpi_compare_swap,
+    .move = mpi_move,
+    .update = mpi_update,
 };

@@ -18,4 +18,9 @@ dtl_status mpi_atomic(const struct target *at, dtl_type type, dtl_op op, const v
 dtl_status mpi_compare_swap(const struct target *at, dtl_type type, const void *expected,
                             const void *desired, void *old);
 
+dtl_status mpi_move(const struct target *target, struct extents extents, const void *from,
+                    void *to);
+dtl_status mpi_update(const struct target *target, struct extents extents, dtl_type type, dtl_op op,
+                      const void *operands, void *old);
+
 #endif

@@ -7,9 +7,9 @@
 
 #include <stdlib.h>
 
-enum verb { PUT, GET, ATOMIC, COMPARE_SWAP };
+enum verb { PUT, GET, ATOMIC, COMPARE_SWAP, UPDATES };
 
-/* The data of a put follows it. */
+/* The data of a put follows it, or a list of updates. */
 struct order {
     uint8_t kind; /* NOTICE_RELAY */
     uint8_t verb;
@@ -22,8 +22,34 @@ struct order {
     union word expected;
 };
 
+struct update {
+    uint64_t address;
+    union word operand;
+};
+
+enum { MOST_UPDATES = 1024 };
+
+struct update_order {
+    struct order order; /* its `bytes` are those of all the words */
+    struct update updates[MOST_UPDATES];
+};
+
+_Static_assert(sizeof(struct update_order) <= NOTICE_MAX_BYTES, "it travels as one notice");
+
 #define LARGEST_PUT_BYTES (NOTICE_MAX_BYTES - sizeof(struct order))
 #define LARGEST_GET_BYTES GIB
+
+/* Gives the old values, end to end. */
+static const void *serve_updates(const struct update_order *order)
+{
+    static char old[MOST_UPDATES * sizeof(union word)]; /* notices are served one at a time */
+    dtl_type type = order->order.type;
+    const struct update *update = order->updates;
+    for (size_t done = 0; done < order->order.bytes; done += word_bytes(type), update++)
+        word_update(pointer_from(update->address), type, order->order.op, &update->operand,
+                    old + done);
+    return old;
+}
 
 void relay_serve(int origin, const void *notice)
 {
@@ -37,6 +63,9 @@ void relay_serve(int origin, const void *notice)
         reply_bytes = order->bytes;
     } else if (order->verb == PUT) {
         shm_copy(memory, order + 1, order->bytes);
+    } else if (order->verb == UPDATES) {
+        reply = serve_updates(notice);
+        reply_bytes = order->bytes;
     } else if (order->verb == ATOMIC) {
         word_update(memory, order->type, order->op, &order->operand, &old);
     } else {
@@ -54,7 +83,8 @@ static dtl_status ask(int rank, struct order *order, size_t order_bytes, void *r
     static atomic_uint orders_sent;
     order->kind = NOTICE_RELAY;
     order->reply_tag = (int32_t)(orders_sent++ % NOTICE_LAST_REPLY_TAG + 1);
-    counter_add(DTL_COUNT_MPI_OPERATIONS, 1);
+    counter_add(DTL_COUNT_MPI_OPERATIONS,
+                order->verb == UPDATES ? order->bytes / word_bytes(order->type) : 1);
     counter_add(DTL_COUNT_MPI_BYTES, order->bytes);
 
     struct inflight inflight = {
@@ -129,9 +159,44 @@ static dtl_status relay_compare_swap(const struct target *at, dtl_type type, con
     return ask_for_update(at, order, old);
 }
 
+/* The old values end at `old` + `done`, unless `old` is NULL. */
+static dtl_status ask_for_updates(int rank, struct update_order *order, size_t count, char *old,
+                                  size_t done)
+{
+    union word unwanted[MOST_UPDATES];
+    size_t bytes = order->order.bytes = count * word_bytes(order->order.type);
+    return ask(rank, &order->order, sizeof order->order + count * sizeof(struct update),
+               old ? old + done - bytes : (char *)unwanted, bytes);
+}
+
+static dtl_status relay_update(const struct target *target, struct extents extents, dtl_type type,
+                               dtl_op op, const void *operands, void *old)
+{
+    struct update_order order;
+    order.order = (struct order){.verb = UPDATES, .type = (uint8_t)type, .op = (uint8_t)op};
+    dtl_status status = DTL_OK;
+    size_t count = 0;
+    size_t done = 0;
+    for (size_t i = 0; i < extents.count; i++) {
+        uint64_t address = target->displacement + extents.list[i].offset;
+        uint64_t end = address + extents.list[i].bytes;
+        for (; address < end && status == DTL_OK; address += word_bytes(type)) {
+            order.updates[count++] =
+                (struct update){address, word_read((const char *)operands + done, type)};
+            done += word_bytes(type);
+            if (count == MOST_UPDATES) {
+                status = ask_for_updates(target->rank, &order, count, old, done);
+                count = 0;
+            }
+        }
+    }
+    return count > 0 ? ask_for_updates(target->rank, &order, count, old, done) : status;
+}
+
 const struct transport relay_transport = {
     .put = relay_put,
     .get = relay_get,
     .atomic = relay_atomic,
     .compare_swap = relay_compare_swap,
+    .update = relay_update,
 };

@@ -24,6 +24,27 @@ struct target {
     uint64_t displacement; /* mpi; for the relay, the address in the owner's process */
 };
 
+/* Some of a target's bytes. */
+struct extent {
+    size_t offset;
+    size_t bytes;
+};
+
+/* Extents of one target that rise and do not overlap. Their local bytes lie end to end. */
+struct extents {
+    const struct extent *list;
+    size_t count;
+};
+
+/* Adds to a list, or to its last extent if the two touch. */
+static inline void extent_append(struct extent *list, size_t *count, size_t offset, size_t bytes)
+{
+    if (*count > 0 && list[*count - 1].offset + list[*count - 1].bytes == offset)
+        list[*count - 1].bytes += bytes;
+    else
+        list[(*count)++] = (struct extent){offset, bytes};
+}
+
 struct transport {
     /*
      * Start moving target->bytes. The local buffer is busy until `inflight` is finished or, if
@@ -37,6 +58,18 @@ struct transport {
                          void *old);
     dtl_status (*compare_swap)(const struct target *at, dtl_type type, const void *expected,
                                const void *desired, void *old);
+
+    /*
+     * Bulk operations, whose local buffers are busy until a flush. shm has none, since callers
+     * work on mapped memory themselves.
+     *
+     * `move` puts `from` or, if that is NULL, gets into `to`. The relay lacks it.
+     * `update` is `atomic` on each word of the extents.
+     */
+    dtl_status (*move)(const struct target *target, struct extents extents, const void *from,
+                       void *to);
+    dtl_status (*update)(const struct target *target, struct extents extents, dtl_type type,
+                         dtl_op op, const void *operands, void *old);
 };
 
 extern const struct transport shm_transport;

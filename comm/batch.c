@@ -1,0 +1,74 @@
+#include "comm/batch.h"
+
+#include "comm/locate.h"
+#include "comm/transport/shm.h"
+#include "comm/word.h"
+
+enum { STRETCH_WORDS = 1024, PREFETCH_DISTANCE = 16 };
+
+/* False unless the processor's atomic is all there is to do for every word. */
+static bool map_words(const dtl_gptr *at, size_t count, size_t bytes, void **words)
+{
+    for (size_t i = 0; i < count; i++) {
+        words[i] = locate_mapped(at[i], bytes, ENTRY_CPU_ATOMICS);
+        if (unlikely(!words[i] || ((uintptr_t)words[i] & (bytes - 1)) != 0))
+            return false;
+    }
+    return true;
+}
+
+static ALWAYS_INLINE void update_words(void *const *words, size_t count, dtl_type type, dtl_op op,
+                                       const char *operands, char *old)
+{
+    for (size_t i = 0; i < min_size(count, PREFETCH_DISTANCE); i++)
+        __builtin_prefetch(words[i], 1);
+    for (size_t i = 0; i < count; i++) {
+        if (i + PREFETCH_DISTANCE < count)
+            __builtin_prefetch(words[i + PREFETCH_DISTANCE], 1);
+        size_t place = i * word_bytes(type);
+        word_update(words[i], type, op, op == DTL_LOAD ? NULL : operands + place,
+                    old ? old + place : NULL);
+    }
+}
+
+static void update_stretch(const struct batch *batch, size_t first, void *const *words,
+                           size_t count)
+{
+    size_t place = first * word_bytes(batch->type);
+    const char *operands = batch->op == DTL_LOAD ? NULL : batch->operands + place;
+    char *old = batch->old ? batch->old + place : NULL;
+    update_words(words, count, batch->type, batch->op, operands, old);
+    shm_count(count, count * word_bytes(batch->type));
+}
+
+static dtl_status apply(const struct batch *batch)
+{
+    void *words[STRETCH_WORDS];
+    size_t bytes = word_bytes(batch->type);
+    /* The check runs backwards, so that it leaves the first stretch mapped. */
+    for (size_t end = batch->count, first; end > 0; end = first) {
+        first = round_down(end - 1, STRETCH_WORDS);
+        if (unlikely(!map_words(batch->at + first, end - first, bytes, words)))
+            return batch_apply_anywhere(batch);
+    }
+    for (size_t first = 0; first < batch->count; first += STRETCH_WORDS) {
+        size_t count = min_size(batch->count - first, STRETCH_WORDS);
+        if (first > 0 && !map_words(batch->at + first, count, bytes, words))
+            return fail(DTL_ERR_STALE, "a region was freed during the batch; order the two");
+        update_stretch(batch, first, words, count);
+    }
+    return DTL_OK;
+}
+
+dtl_status dtl_atomic_batch(const dtl_gptr *at, dtl_type type, dtl_op op, const void *operands,
+                            void *old, size_t count)
+{
+    dtl_status status = world_check_running();
+    if (status == DTL_OK)
+        status = word_check(type, op);
+    if (status == DTL_OK && count > 0 && (!at || (!operands && op != DTL_LOAD)))
+        status = fail_null(at ? "operands" : "at");
+    if (status == DTL_OK)
+        status = apply(&(struct batch){at, type, op, operands, old, count});
+    return report(__func__, status);
+}

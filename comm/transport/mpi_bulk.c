@@ -1,0 +1,163 @@
+/* Many extents of one target in few MPI calls, through derived types. */
+#include "comm/flush.h"
+#include "comm/transport/mpi.h"
+#include "comm/word.h"
+
+#include <stdlib.h>
+/* An indexed type travels with its operation, and some networks overflow at about 450 blocks. */
+enum { INDEXED_BLOCKS = 256 };
+
+/* The extents of one MPI call. */
+struct chunk {
+    size_t extents;
+    size_t bytes;
+    int elements;
+    MPI_Aint displacement;
+    int remote_count;
+    MPI_Datatype remote_type;
+};
+
+/* How many of two or more extents have the size of the first, and equal steps between them. */
+static size_t count_regular(const struct extent *list, size_t count)
+{
+    size_t step = list[1].offset - list[0].offset;
+    size_t regular = 1;
+    while (regular < count && list[regular].bytes == list[0].bytes &&
+           list[regular].offset - list[regular - 1].offset == step)
+        regular++;
+    return regular;
+}
+
+static dtl_status make_indexed(const struct extent *list, size_t count, MPI_Datatype element,
+                               size_t element_bytes, MPI_Datatype *type)
+{
+    int lengths[INDEXED_BLOCKS];
+    MPI_Aint offsets[INDEXED_BLOCKS];
+    bool are_equal = true;
+    for (size_t i = 0; i < count; i++) {
+        lengths[i] = (int)(list[i].bytes / element_bytes);
+        offsets[i] = (MPI_Aint)(list[i].offset - list[0].offset);
+        are_equal &= list[i].bytes == list[0].bytes;
+    }
+    if (are_equal)
+        return CALL_MPI(MPI_Type_create_hindexed_block, (int)count,
+                        (int)(list[0].bytes / element_bytes), offsets, element, type);
+    return CALL_MPI(MPI_Type_create_hindexed, (int)count, lengths, offsets, element, type);
+}
+
+static void chunk_close(struct chunk *chunk)
+{
+    /* MPI keeps a freed type for the operations that are using it. */
+    if (chunk->extents > 1)
+        (void)CALL_MPI(MPI_Type_free, &chunk->remote_type);
+}
+
+/* Describes as many of the first `count` extents as one call can take. chunk_close follows. */
+static dtl_status chunk_open(const struct target *target, const struct extent *list, size_t count,
+                             MPI_Datatype element, size_t element_bytes, struct chunk *chunk)
+{
+    size_t regular = count > 1 ? count_regular(list, count) : 1;
+    *chunk = (struct chunk){.extents = max_size(regular, min_size(count, INDEXED_BLOCKS)),
+                            .displacement = (MPI_Aint)(target->displacement + list[0].offset),
+                            .remote_type = element};
+    for (size_t i = 0; i < chunk->extents; i++)
+        chunk->bytes += list[i].bytes;
+    chunk->elements = (int)(chunk->bytes / element_bytes);
+    chunk->remote_count = count > 1 ? 1 : chunk->elements;
+    if (count == 1)
+        return DTL_OK;
+
+    dtl_status status =
+        regular == chunk->extents
+            ? CALL_MPI(MPI_Type_create_hvector, (int)regular, (int)(list[0].bytes / element_bytes),
+                       (MPI_Aint)(list[1].offset - list[0].offset), element, &chunk->remote_type)
+            : make_indexed(list, chunk->extents, element, element_bytes, &chunk->remote_type);
+    if (status != DTL_OK)
+        return status;
+    status = CALL_MPI(MPI_Type_commit, &chunk->remote_type);
+    if (status != DTL_OK)
+        chunk_close(chunk);
+    return status;
+}
+
+/* Never MPI_Rget: with a derived type, MPICH 4.0 finishes its request before the data is here. */
+static dtl_status issue_move(const struct target *target, const struct chunk *chunk,
+                             const char *from, char *to, size_t done)
+{
+    if (from)
+        return CALL_MPI(MPI_Put, from + done, chunk->elements, MPI_BYTE, target->window_rank,
+                        chunk->displacement, chunk->remote_count, chunk->remote_type,
+                        target->window->handle);
+    return CALL_MPI(MPI_Get, to + done, chunk->elements, MPI_BYTE, target->window_rank,
+                    chunk->displacement, chunk->remote_count, chunk->remote_type,
+                    target->window->handle);
+}
+
+dtl_status mpi_move(const struct target *target, struct extents extents, const void *from, void *to)
+{
+    dtl_status status = DTL_OK;
+    bool singly = false;
+    struct chunk chunk;
+    for (size_t i = 0, done = 0; i < extents.count && status == DTL_OK;
+         i += chunk.extents, done += chunk.bytes) {
+        status = chunk_open(target, &extents.list[i], singly ? 1 : extents.count - i, MPI_BYTE, 1,
+                            &chunk);
+        if (status != DTL_OK)
+            break;
+        mpi_announce(target, chunk.extents, chunk.bytes);
+        status = issue_move(target, &chunk, from, to, done);
+        chunk_close(&chunk);
+    }
+    flush_note(target->window, target->rank);
+    return status;
+}
+
+static dtl_status issue_update(const struct target *target, const struct chunk *chunk,
+                               MPI_Datatype type, dtl_op op, const void *operands, void *old)
+{
+    if (!old)
+        return CALL_MPI(MPI_Accumulate, operands, chunk->elements, type, target->window_rank,
+                        chunk->displacement, chunk->remote_count, chunk->remote_type, mpi_op_of(op),
+                        target->window->handle);
+    return CALL_MPI(MPI_Get_accumulate, operands, chunk->elements, type, old, chunk->elements, type,
+                    target->window_rank, chunk->displacement, chunk->remote_count,
+                    chunk->remote_type, mpi_op_of(op), target->window->handle);
+}
+
+static dtl_status update_singly(const struct target *target, struct extents extents, dtl_type type,
+                                dtl_op op, const char *operands, char *old)
+{
+    dtl_status status = DTL_OK;
+    struct target word = *target;
+    word.bytes = word_bytes(type);
+    for (size_t i = 0, done = 0; i < extents.count; i++) {
+        for (size_t offset = 0; offset < extents.list[i].bytes && status == DTL_OK;
+             offset += word.bytes, done += word.bytes) {
+            word.displacement = target->displacement + extents.list[i].offset + offset;
+            status = mpi_atomic(&word, type, op, operands + done, old ? old + done : NULL);
+        }
+    }
+    return status;
+}
+
+dtl_status mpi_update(const struct target *target, struct extents extents, dtl_type type, dtl_op op,
+                      const void *operands, void *old)
+{
+    if (!mpi_has_atomic(type, op))
+        return update_singly(target, extents, type, op, operands, old);
+    dtl_status status = DTL_OK;
+    struct chunk chunk;
+    for (size_t i = 0, done = 0; i < extents.count && status == DTL_OK;
+         i += chunk.extents, done += chunk.bytes) {
+        status = chunk_open(target, &extents.list[i], extents.count - i, mpi_type_of(type),
+                            word_bytes(type), &chunk);
+        if (status != DTL_OK)
+            break;
+        mpi_announce(target, (uint64_t)chunk.elements, chunk.bytes);
+        status = issue_update(target, &chunk, mpi_type_of(type), op, (const char *)operands + done,
+                              old ? (char *)old + done : NULL);
+        chunk_close(&chunk);
+    }
+    flush_note(target->window, target->rank);
+    return status;
+}
