@@ -1,18 +1,14 @@
 #include "allocator/own_memory.h"
 
+#include "allocator/pagemap.h"
 #include "allocator/shared_file.h"
 #include "util/error.h"
 
-#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/syscall.h>
 #include <unistd.h>
-
-enum { PAGES_A_CALL = 512 };
-
-#define PAGEMAP_PRESENT_OR_SWAPPED (UINT64_C(3) << 62)
 
 /* A line of /proc/self/maps. */
 struct area {
@@ -70,22 +66,13 @@ __attribute__((no_sanitize("address", "thread"))) static bool is_zero(const char
                                                                       size_t bytes)
 {
     for (size_t i = 0; i < bytes; i += CACHE_LINE) {
-        char any = 0;
+        unsigned char any = 0;
         for (size_t j = 0; j < CACHE_LINE; j++)
-            any |= page[i + j];
+            any |= (unsigned char)page[i + j];
         if (any)
             return false;
     }
     return true;
-}
-
-/* Sets every entry to "present" if the kernel will not say. */
-static void read_pagemap(int pagemap, const char *start, uint64_t *entries, size_t count)
-{
-    size_t bytes = count * sizeof *entries;
-    off_t offset = (off_t)((uintptr_t)start / small_page_size() * sizeof *entries);
-    if (pagemap < 0 || pread(pagemap, entries, bytes, offset) != (ssize_t)bytes)
-        memset(entries, 0xff, bytes);
 }
 
 dtl_status own_memory_save(const char *data, size_t bytes, int file, size_t offset)
@@ -95,13 +82,14 @@ dtl_status own_memory_save(const char *data, size_t bytes, int file, size_t offs
     if (status != DTL_OK)
         return status;
     size_t page = small_page_size();
-    int pagemap = open("/proc/self/pagemap", O_RDONLY | O_CLOEXEC);
-    uint64_t entries[PAGES_A_CALL];
+    int pagemap = pagemap_open();
+    bool mapped[PAGE_BATCH];
     for (size_t at = 0; at < bytes && status == DTL_OK; at += page) {
-        size_t entry = at / page % PAGES_A_CALL;
+        size_t entry = at / page % PAGE_BATCH;
         if (entry == 0)
-            read_pagemap(pagemap, data + at, entries, min_size(PAGES_A_CALL, (bytes - at) / page));
-        bool untouched = at >= file_bytes && !(entries[entry] & PAGEMAP_PRESENT_OR_SWAPPED);
+            pagemap_read(pagemap, data + at, min_size(PAGE_BATCH, (bytes - at) / page), true,
+                         mapped);
+        bool untouched = at >= file_bytes && !mapped[entry];
         if (untouched || is_zero(data + at, page))
             continue;
         /* Not pwrite, which sanitizers intercept: see is_zero. */
@@ -109,7 +97,6 @@ dtl_status own_memory_save(const char *data, size_t bytes, int file, size_t offs
             status = fail(DTL_ERR_NO_MEMORY, "cannot copy the memory to shared pages (%m); free "
                                              "some or raise the job's memory limit");
     }
-    if (pagemap >= 0)
-        close(pagemap);
+    pagemap_close(pagemap);
     return status;
 }

@@ -1,16 +1,15 @@
 #include "allocator/query.h"
 
+#include "allocator/pagemap.h"
 #include "allocator/residency.h"
 #include "util/error.h"
 
-#include <fcntl.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
-#include <unistd.h>
 
 /* The PAGEMAP_SCAN request of Linux 6.7, which older headers lack. */
 struct scan_request {
@@ -28,7 +27,7 @@ enum { SCAN_PRESENT = 1 << 3, SCAN_ZERO_PAGE = 1 << 5, SCAN_HUGE = 1 << 6 };
 
 static bool huge_bytes_by_scan(const struct span *range, size_t *huge_bytes)
 {
-    int pagemap = open("/proc/self/pagemap", O_RDONLY | O_CLOEXEC);
+    int pagemap = pagemap_open();
     if (pagemap < 0)
         return false;
     uintptr_t start = (uintptr_t)range->data;
@@ -52,7 +51,7 @@ static bool huge_bytes_by_scan(const struct span *range, size_t *huge_bytes)
         for (int i = 0; i < count; i++)
             *huge_bytes += min_size(runs[i].end, end) - max_size(runs[i].start, start);
     }
-    close(pagemap);
+    pagemap_close(pagemap);
     return count >= 0;
 }
 

@@ -1,5 +1,6 @@
 #include "allocator/residency.h"
 
+#include "allocator/pagemap.h"
 #include "allocator/topology.h"
 #include "util/error.h"
 
@@ -12,13 +13,44 @@
 #define MADV_POPULATE_READ 22 /* Linux 5.14 */
 #endif
 
-enum { PAGES_A_CALL = 512 };
-
-static void visit_run(const struct span *range, char *start, char *end, resident_visitor *visit,
-                      void *context)
+/* Finds the next run of set flags from *first on, and gives its length: 0 if there is none. */
+static size_t next_run(const bool *flags, size_t count, size_t *first)
 {
-    if (segment_file(range->segment) >= 0)
-        madvise(start, (size_t)(end - start), MADV_POPULATE_READ);
+    while (*first < count && !flags[*first])
+        ++*first;
+    size_t end = *first;
+    while (end < count && flags[end])
+        end++;
+    return end - *first;
+}
+
+/* Only those: with NUMA balancing on, a fault on a page that is mapped could draw it to this node.
+ */
+static void map_peers_pages(int pagemap, char *start, size_t count, const bool *resident)
+{
+    size_t page = small_page_size();
+    bool missing[PAGE_BATCH];
+    pagemap_read(pagemap, start, count, false, missing);
+    for (size_t i = 0; i < count; i++)
+        missing[i] = resident[i] && !missing[i];
+    for (size_t first = 0, run; (run = next_run(missing, count, &first)); first += run)
+        madvise(start + first * page, run * page, MADV_POPULATE_READ);
+}
+
+static bool find_resident(char *start, size_t count, bool *resident)
+{
+    unsigned char states[PAGE_BATCH];
+    if (mincore(start, count * small_page_size(), states) != 0)
+        return false;
+    for (size_t i = 0; i < count; i++)
+        resident[i] = states[i] & 1;
+    return true;
+}
+
+static void visit_within(const struct span *range, char *start, size_t bytes,
+                         resident_visitor *visit, void *context)
+{
+    char *end = start + bytes;
     if (start < range->data)
         start = range->data;
     if (end > range->data + range->bytes)
@@ -31,23 +63,22 @@ dtl_status residency_visit(const struct span *range, resident_visitor *visit, vo
     size_t page = small_page_size();
     char *at = range->data - (uintptr_t)range->data % page;
     size_t left = round_up((size_t)(range->data - at) + range->bytes, page) / page;
-    while (left > 0) {
-        unsigned char resident[PAGES_A_CALL];
-        size_t count = min_size(left, PAGES_A_CALL);
-        if (mincore(at, count * page, resident) != 0)
-            return fail(DTL_ERR_SYSTEM, "mincore failed (%m); in a container, allow that call");
-        for (size_t first = 0; first < count; first++) {
-            size_t end = first;
-            while (end < count && (resident[end] & 1))
-                end++;
-            if (end > first)
-                visit_run(range, at + first * page, at + end * page, visit, context);
-            first = end;
+    bool shared = segment_file(range->segment) >= 0;
+    int pagemap = shared ? pagemap_open() : -1;
+    dtl_status status = DTL_OK;
+    for (size_t count; (count = min_size(left, PAGE_BATCH)); left -= count, at += count * page) {
+        bool resident[PAGE_BATCH];
+        if (!find_resident(at, count, resident)) {
+            status = fail(DTL_ERR_SYSTEM, "mincore failed (%m); in a container, allow that call");
+            break;
         }
-        at += count * page;
-        left -= count;
+        if (shared)
+            map_peers_pages(pagemap, at, count, resident);
+        for (size_t first = 0, run; (run = next_run(resident, count, &first)); first += run)
+            visit_within(range, at + first * page, run * page, visit, context);
     }
-    return DTL_OK;
+    pagemap_close(pagemap);
+    return status;
 }
 
 struct census {
@@ -78,9 +109,9 @@ static void count_run(void *context, char *start, size_t bytes)
         return;
     }
     size_t page = small_page_size();
-    void *pages[PAGES_A_CALL];
-    size_t lengths[PAGES_A_CALL];
-    int nodes[PAGES_A_CALL];
+    void *pages[PAGE_BATCH];
+    size_t lengths[PAGE_BATCH];
+    int nodes[PAGE_BATCH];
     size_t count = 0;
     for (; bytes > 0; count++) {
         pages[count] = start;

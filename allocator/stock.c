@@ -106,6 +106,19 @@ static bool is_one_segment(const struct stock *stock)
            (settings->fixed_heap || settings->heap_bytes <= capacity_total());
 }
 
+static size_t next_step(const struct stock *stock, size_t needed)
+{
+    size_t has = stock->segment_bytes;
+    size_t step = max_size(FIRST_SEGMENT, has < QUADRUPLE_BELOW ? 3 * has : has);
+    /* Spare room alone must not carry the memory past what the NIC can hold. */
+    size_t page_size = stock->backing.page_size;
+    size_t limit = allocator_settings()->nic_page_limit;
+    size_t pages_left = limit - min_size(limit, segment_pages);
+    if (needed / page_size <= pages_left && pages_left < step / page_size)
+        return pages_left * page_size;
+    return step;
+}
+
 static dtl_status grow(struct stock *stock, size_t needed)
 {
     size_t page_size = stock->backing.page_size;
@@ -114,9 +127,8 @@ static dtl_status grow(struct stock *stock, size_t needed)
         return has ? fail_heap_full(stock, needed)
                    : add_segment(stock, stock_heap_limit(page_size));
 
-    size_t step = max_size(FIRST_SEGMENT, has < QUADRUPLE_BELOW ? 3 * has : has);
     /* Under a limit on addresses or file size, a smaller step may still fit. */
-    for (;; step /= 2) {
+    for (size_t step = next_step(stock, needed);; step /= 2) {
         dtl_status status = add_segment(stock, round_up(max_size(step, needed), page_size));
         if (status != DTL_ERR_NO_MEMORY || step <= needed)
             return status;

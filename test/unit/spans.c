@@ -181,6 +181,7 @@ static void grow_past_the_nic(void)
     settings.nic_page_limit = 40;
     start_allocator(settings);
     new_span(64 * MIB);
+    new_span(16 * MIB);
     print_message("within\n");
     new_span(128 * MIB);
     new_span(256 * MIB);
