@@ -17,6 +17,7 @@
 #   $(call install_template,FOLDER,FILE.in)   fills in @VERSION@, @PREFIX@, @LIBDIR@, @INCLUDEDIR@
 #   BINDIR, LIBDIR, INCLUDEDIR, MANDIR        without DESTDIR, which the functions add
 
+SILENT := $(findstring s,$(firstword -$(MAKEFLAGS)))
 MAKEFLAGS += --no-builtin-rules --no-print-directory
 .DELETE_ON_ERROR:
 .PHONY: all clean help

@@ -1,6 +1,5 @@
 # From any PATH.c to $(BUILD)/obj/PATH.o.
 
-SILENT := $(findstring s,$(firstword -$(MAKEFLAGS)))
 say = $(if $(V)$(SILENT),,@printf '  %-7s %s\n' $1 $@ && )mkdir -p $(@D) &&
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$1)
 
