@@ -75,18 +75,9 @@ static char *map_run(dtl_gptr at, const struct entry *entry, struct run run)
     return segment ? segment + entry->segment_offset + gptr_offset(at) : NULL;
 }
 
-static struct target route(dtl_gptr at, const struct entry *entry, struct run run,
-                           enum purpose purpose)
+static struct target route_through_mpi(dtl_gptr at, const struct entry *entry, struct run run)
 {
     int rank = gptr_rank(at);
-    bool cpu_atomics = entry->head & ENTRY_CPU_ATOMICS;
-    char *mapped = purpose == FOR_DATA || cpu_atomics ? map_run(at, entry, run) : NULL;
-    if (mapped)
-        return (struct target){
-            .transport = &shm_transport, .rank = rank, .bytes = run.bytes, .mapped = mapped};
-
-    if (purpose == FOR_ATOMICS && cpu_atomics)
-        return target_attached(NULL, rank, run.address, run.bytes);
     if (entry->head & ENTRY_OWN_WINDOW) {
         struct window *window = region_holding(gptr_id(at))->window;
         struct target target =
@@ -98,6 +89,23 @@ static struct target route(dtl_gptr at, const struct entry *entry, struct run ru
                             : entry->head & ENTRY_REGISTERED ? window_for_registrations()
                                                              : window_for_segments();
     return target_attached(window, rank, run.address, run.bytes);
+}
+
+static struct target route(dtl_gptr at, const struct entry *entry, struct run run,
+                           enum purpose purpose)
+{
+    int rank = gptr_rank(at);
+    bool cpu_atomics = entry->head & ENTRY_CPU_ATOMICS;
+    char *mapped = purpose == FOR_DATA || cpu_atomics ? map_run(at, entry, run) : NULL;
+    if (mapped)
+        return (struct target){
+            .transport = &shm_transport, .rank = rank, .bytes = run.bytes, .mapped = mapped};
+    if (purpose == FOR_ATOMICS && cpu_atomics)
+        return target_attached(NULL, rank, run.address, run.bytes);
+    struct target target = route_through_mpi(at, entry, run);
+    if (purpose == FOR_ATOMICS && windows_need_turns())
+        target.transport = &mpi_turns_transport;
+    return target;
 }
 
 static dtl_status find_run(dtl_gptr at, size_t bytes, struct entry *entry, struct run *run)

@@ -20,7 +20,7 @@ struct introduction {
 };
 
 struct whereabouts {
-    uint64_t table_address;
+    uint64_t control_address;
     int leader;
 };
 
@@ -107,7 +107,7 @@ static void exchange_whereabouts(void)
     node.own = node.by_rank[world.rank];
     node.rank_count = (unsigned)world.size;
 
-    struct whereabouts own = {(uintptr_t)node.own->table_block, node.neighbours[0].rank};
+    struct whereabouts own = {(uintptr_t)node.own->control, node.neighbours[0].rank};
     REQUIRE_MPI(MPI_Allgather, &own, sizeof own, MPI_BYTE, directory, sizeof own, MPI_BYTE,
                 world.comm);
 }
@@ -169,9 +169,14 @@ int node_leader_of(int rank)
     return directory[rank].leader;
 }
 
+uint64_t node_control_address_of(int rank)
+{
+    return directory[rank].control_address;
+}
+
 uint64_t node_table_address_of(int rank)
 {
-    return directory[rank].table_address;
+    return directory[rank].control_address + CONTROL_BYTES;
 }
 
 void node_share_segment(const struct segment *segment)

@@ -10,9 +10,11 @@
 #include "allocator/segment.h"
 #include "comm/board.h"
 #include "comm/table/table.h"
+#include "comm/transport/mpi_turns.h"
 
 struct control_block {
     atomic_bool abandoned; /* a collective has timed out somewhere */
+    struct turns turns;
     struct file_ticket segments[SEGMENT_MAX];
     struct board boards[BOARD_COUNT];
 };
@@ -52,7 +54,8 @@ static inline bool node_is_world(void)
 /* The lowest rank of the node of `rank`. */
 int node_leader_of(int rank);
 
-/* Where the block of the table is in the process of `rank`. */
+/* Where the control block and the block of the table are in the process of `rank`. */
+uint64_t node_control_address_of(int rank);
 uint64_t node_table_address_of(int rank);
 
 /* Lets the node map a segment of this rank's. Call before publishing an entry that names it. */

@@ -1,6 +1,7 @@
 #include "comm/progress.h"
 
 #include "comm/notice.h"
+#include "comm/window.h"
 #include "comm/world.h"
 #include "util/backoff.h"
 #include "util/log.h"
@@ -119,8 +120,8 @@ void progress_is_needed(void)
         /* Every rank is likely to lack the thread level, and one warning says it all. */
         if (world.settings.progress == PROGRESS_AUTO && start_thread() != DTL_OK)
             log_line(world.rank == 0 || gate_is_concurrent() ? LOG_WARN : LOG_INFO,
-                     "accesses through MPI may wait until their target calls DTL or MPI: %s",
-                     error_cause());
+                     "accesses through MPI may wait until their target calls DTL%s: %s",
+                     window_for_segments() ? " or MPI" : "", error_cause());
     }
     pthread_mutex_unlock(&mode_lock);
 }

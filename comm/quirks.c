@@ -20,7 +20,7 @@ dtl_status quirks_find(MPI_Win window, struct quirks *quirks)
     dtl_status status = CALL_MPI(MPI_Win_get_name, window, name, &length);
     bool is_rdma = starts_with(name, "rdma window");
     *quirks = (struct quirks){
-        .emulates_atomics_badly = is_rdma && node.ranks_on_machine == world.size,
+        .crashes_on_own_swap = is_rdma && node.ranks_on_machine == world.size,
         .confuses_teams = is_rdma,
         .attach_limit = is_rdma                           ? ATTACH_LIMIT_OF_RDMA
                         : starts_with(name, "ucx window") ? ATTACH_LIMIT_OF_UCX
@@ -64,8 +64,8 @@ dtl_status quirks_check_attachments(const struct quirks *quirks, size_t count)
                     "Open MPI's ucx component registers at most %d ranges of memory a rank; "
                     "deregister some, or use the heap, whose blocks need none of their own",
                     UCX_ATTACHMENTS);
-    /* The tools interface takes a while to start, and most jobs attach only a table and a heap. */
-    if (quirks->attach_limit != ATTACH_LIMIT_OF_RDMA || count <= 2)
+    /* The tools interface takes a while to start, and most jobs attach little. */
+    if (quirks->attach_limit != ATTACH_LIMIT_OF_RDMA || count <= 3)
         return DTL_OK;
     pthread_once(&once, read_rdma_attachments);
     if (count <= rdma_attachments)

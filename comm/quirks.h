@@ -11,7 +11,7 @@ struct quirks {
      * Open MPI 4.1's rdma component on one machine emulates atomics with messages, and crashes on
      * a 64-bit compare-and-swap to the caller's own rank.
      */
-    bool emulates_atomics_badly;
+    bool crashes_on_own_swap;
     /*
      * That component names a window's file after the communicator's context id, which disjoint
      * teams can share: their MPI_Win_create calls then fail at random.

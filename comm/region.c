@@ -130,7 +130,7 @@ dtl_status region_expose(const struct region_memory *memory, struct team *team,
         flags |= ENTRY_ATTACHED;
     }
     /* The processor's atomics and MPI's lose each other's updates, so a region has one kind. */
-    if (!spans_nodes || !windows_carry_atomics())
+    if (!spans_nodes || !window_for_segments())
         flags |= ENTRY_CPU_ATOMICS;
     if (team->size < world.size)
         flags |= ENTRY_SUBTEAM;

@@ -145,8 +145,7 @@ static dtl_status describe(struct registration *registration, uint32_t generatio
                            struct entry *entry)
 {
     const struct parts *parts = registration->parts;
-    unsigned flags = ENTRY_REGISTERED | (needs_attachments() ? ENTRY_ATTACHED : 0) |
-                     (world.size == 1 || !windows_carry_atomics() ? ENTRY_CPU_ATOMICS : 0) |
+    unsigned flags = ENTRY_REGISTERED | (needs_attachments() ? ENTRY_ATTACHED : ENTRY_CPU_ATOMICS) |
                      (parts->count > 1 ? ENTRY_IN_PARTS : 0);
     *entry = (struct entry){.head = head_make(generation, 0, ENTRY_NO_SEGMENT, flags),
                             .bytes = total_bytes(parts),

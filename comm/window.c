@@ -31,9 +31,9 @@ struct window *window_for_registrations(void)
     return dynamic_count == DYNAMIC_COUNT ? &dynamic[FOR_REGISTRATIONS] : NULL;
 }
 
-bool windows_carry_atomics(void)
+bool windows_need_turns(void)
 {
-    return dynamic_count == DYNAMIC_COUNT && !quirks.emulates_atomics_badly;
+    return quirks.crashes_on_own_swap;
 }
 
 /* Peers are free to access the window from here on, so a failure cannot be undone. */
@@ -90,6 +90,9 @@ dtl_status windows_start(void)
     dtl_status status = check_model(&dynamic[FOR_SEGMENTS]);
     if (status == DTL_OK)
         status = quirks_find(dynamic[FOR_SEGMENTS].handle, &quirks);
+    if (status == DTL_OK && windows_need_turns())
+        status =
+            window_attach(&dynamic[FOR_SEGMENTS], &node.own->control->turns, sizeof(struct turns));
     return agree(team, OPERATION_INIT, status);
 }
 

@@ -32,8 +32,8 @@ void windows_stop(void);
 struct window *window_for_segments(void);
 struct window *window_for_registrations(void);
 
-/* False if MPI's atomics cannot be used, and the relay carries them. */
-bool windows_carry_atomics(void);
+/* See mpi_turns.h. */
+bool windows_need_turns(void);
 
 /* Takes one of DTL_MAX_WINDOWS, to be passed to window_create or given back. NULL if none is left.
  */

@@ -134,7 +134,8 @@ static dtl_status update_singly(const struct target *target, struct extents exte
         for (size_t offset = 0; offset < extents.list[i].bytes && status == DTL_OK;
              offset += word.bytes, done += word.bytes) {
             word.displacement = target->displacement + extents.list[i].offset + offset;
-            status = mpi_atomic(&word, type, op, operands + done, old ? old + done : NULL);
+            status =
+                word.transport->atomic(&word, type, op, operands + done, old ? old + done : NULL);
         }
     }
     return status;

@@ -74,6 +74,7 @@ struct transport {
 
 extern const struct transport shm_transport;
 extern const struct transport mpi_transport;
+extern const struct transport mpi_turns_transport; /* atomics only: see mpi_turns.h */
 extern const struct transport relay_transport;
 
 #endif
