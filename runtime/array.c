@@ -6,13 +6,16 @@
 #include "comm/gptr.h"
 #include "comm/world.h"
 #include "runtime/handles.h"
+#include "runtime/stats.h"
 
 #include <dtl/mpi.h>
 
 static size_t own_pages_threshold;
+static bool counts_freed_pages;
 
-void arrays_start(size_t threshold)
+void arrays_start(size_t threshold, bool stats)
 {
+    counts_freed_pages = stats;
     own_pages_threshold = threshold;
 }
 
@@ -62,6 +65,8 @@ static bool needs_own_pages(size_t bytes, const dtl_alloc_options *options)
 
 static void release_memory(const dtl_array *array)
 {
+    if (array->span.data && counts_freed_pages)
+        stats_count_freed(&array->span);
     if (array->span.data)
         span_free(&array->span);
     else

@@ -15,8 +15,8 @@ struct dtl_array {
     struct dtl_array *next_freed;
 };
 
-/* Arrays of `threshold` bytes and more get pages of their own. */
-void arrays_start(size_t threshold);
+/* Arrays of `threshold` bytes and more get pages of their own. `stats` is DTL_STATS. */
+void arrays_start(size_t threshold, bool stats);
 
 /* Forgets every array. Their memory goes when the allocator stops. */
 void arrays_stop(void);

@@ -160,7 +160,8 @@ static dtl_status start(MPI_Comm comm)
         settings_warn_of_unknown();
     launcher_warn_of_mismatch();
     arrays_start(settings.array_threshold == SIZE_MAX ? allocator_huge_page_size()
-                                                      : settings.array_threshold);
+                                                      : settings.array_threshold,
+                 settings.stats);
     counters_reset();
     prints_stats = settings.stats;
     running = true;
