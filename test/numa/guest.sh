@@ -17,8 +17,11 @@ export PATH=$BUILD/test/numa:$BUILD/bin:/usr/local/bin:/usr/bin:/bin:/usr/sbin:/
 export HOME=/dev/shm TMPDIR=/dev/shm LC_ALL=C
 export OMP_NUM_THREADS=2 OMP_PLACES=cores OMP_PROC_BIND=spread OMP_WAIT_POLICY=passive
 export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
-export OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,vader UCX_TLS=self,sm
-export HWLOC_PLUGINS_PATH=/nonexistent # loading them takes seconds under emulation
+export OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,vader UCX_TLS=self,posix
+export UCX_POSIX_HUGETLB_MODE=n # or UCX takes pages from the pool that the scenarios count
+# Plug-ins for hardware that the guest lacks take seconds to load under emulation.
+export HWLOC_PLUGINS_PATH=/nonexistent HWLOC_COMPONENTS=-x86 UCX_MODULES=cma
+export OMPI_MCA_osc=sm,rdma OMPI_MCA_coll=basic,libnbc,self OMPI_MCA_plm=isolated
 
 readonly OUTPUT=/dev/shm/output LOG=/dev/shm/log MOUNT=/dev/hugepages
 readonly CGROUP=/sys/fs/cgroup/scenario POOLS=/sys/kernel/mm/hugepages

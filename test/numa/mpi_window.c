@@ -7,7 +7,7 @@
 
 int main(void)
 {
-    const size_t bytes = 32 * MIB;
+    const size_t bytes = 16 * MIB;
     int level;
     int rank;
     MPI_Init_thread(NULL, NULL, MPI_THREAD_FUNNELED, &level);

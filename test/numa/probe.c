@@ -68,24 +68,32 @@ double percent_local(const void *data, size_t bytes)
     return 100.0 * (double)local / (double)bytes;
 }
 
-size_t smaps_bytes(const void *data, size_t bytes, const char *field)
+static size_t field_bytes(const char *line, const char *field)
+{
+    size_t length = strlen(field);
+    return strncmp(line, field, length) == 0 ? strtoull(line + length, NULL, 10) * 1024 : 0;
+}
+
+struct huge_bytes smaps_huge_bytes(const void *data, size_t bytes)
 {
     FILE *smaps = fopen("/proc/self/smaps", "re");
     require(smaps != NULL, "opening smaps");
-    size_t length = strlen(field);
-    size_t kibibytes = 0;
+    struct huge_bytes sum = {0};
     bool overlaps = false;
     for (char line[1024]; fgets(line, sizeof line, smaps);) {
         char *rest;
         uintptr_t start = strtoull(line, &rest, 16);
+        if (*rest == '-' && start >= (uintptr_t)data + bytes)
+            break;
         if (*rest == '-')
-            overlaps =
-                start < (uintptr_t)data + bytes && strtoull(rest + 1, NULL, 16) > (uintptr_t)data;
-        else if (overlaps && strncmp(line, field, length) == 0 && line[length] == ':')
-            kibibytes += strtoull(line + length + 1, NULL, 10);
+            overlaps = strtoull(rest + 1, NULL, 16) > (uintptr_t)data;
+        if (!overlaps)
+            continue;
+        sum.hugetlb += field_bytes(line, "Private_Hugetlb:") + field_bytes(line, "Shared_Hugetlb:");
+        sum.thp += field_bytes(line, "AnonHugePages:") + field_bytes(line, "ShmemPmdMapped:");
     }
     fclose(smaps);
-    return kibibytes * 1024;
+    return sum;
 }
 
 long pool_count(const char *name)

@@ -25,8 +25,13 @@ void touch_halves(void *data, size_t bytes, char value);
 /* The percentage of the range that is where touch_halves should have put it. */
 double percent_local(const void *data, size_t bytes);
 
-/* The sum of a field of /proc/self/smaps over the mappings that overlap a range, in bytes. */
-size_t smaps_bytes(const void *data, size_t bytes, const char *field);
+struct huge_bytes {
+    size_t hugetlb;
+    size_t thp;
+};
+
+/* What /proc/self/smaps counts in the mappings that overlap a range. */
+struct huge_bytes smaps_huge_bytes(const void *data, size_t bytes);
 
 /* A count of the pool of 2 MiB pages, such as "free_hugepages". */
 long pool_count(const char *name);

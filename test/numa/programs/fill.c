@@ -20,8 +20,7 @@ static void describe(const void *data, size_t bytes)
     dtl_page_info info;
     CHECK_OK(dtl_query_pages(data, bytes, &info));
     CHECK_EQUAL(info.resident_bytes, bytes);
-    size_t hugetlb =
-        smaps_bytes(data, bytes, "Private_Hugetlb") + smaps_bytes(data, bytes, "Shared_Hugetlb");
+    size_t hugetlb = smaps_huge_bytes(data, bytes).hugetlb;
     const char *kind = hugetlb > 0 ? "hugetlb" : info.huge_bytes > 0 ? "thp" : "small";
     printf("filled: %s pages of %zu KiB, %zu MiB on node 0, %zu MiB on node 1\n", kind,
            info.page_size / 1024, bytes_on_node(data, bytes, 0) / MIB,

@@ -11,19 +11,15 @@
 #include <stdio.h>
 #include <string.h>
 
-#define BYTES (32 * MIB)
+#define BYTES (16 * MIB)
 
 static dtl_pages expected_pages;
 
 static void check_kind_of_pages(const dtl_array *array)
 {
-    const void *data = dtl_data(array);
-    size_t hugetlb =
-        smaps_bytes(data, BYTES, "Private_Hugetlb") + smaps_bytes(data, BYTES, "Shared_Hugetlb");
-    size_t thp =
-        smaps_bytes(data, BYTES, "AnonHugePages") + smaps_bytes(data, BYTES, "ShmemPmdMapped");
-    CHECK(expected_pages == DTL_PAGES_HUGETLB ? hugetlb >= BYTES : hugetlb == 0);
-    CHECK(expected_pages == DTL_PAGES_THP ? thp >= BYTES : thp == 0);
+    struct huge_bytes huge = smaps_huge_bytes(dtl_data(array), BYTES);
+    CHECK(expected_pages == DTL_PAGES_HUGETLB ? huge.hugetlb >= BYTES : huge.hugetlb == 0);
+    CHECK(expected_pages == DTL_PAGES_THP ? huge.thp >= BYTES : huge.thp == 0);
 
     dtl_array_info info;
     CHECK_OK(dtl_query_array(array, &info));

@@ -24,7 +24,7 @@ static void check_block_of_each_thread(size_t bytes)
 
 int main(void)
 {
-    static const size_t sizes[] = {64, 3000, 100000, MIB, 9 * MIB};
+    static const size_t sizes[] = {64, 3000, 100000, MIB, 5 * MIB};
     test_start();
     for (int round = 0; round < 2; round++)
         for (size_t i = 0; i < sizeof sizes / sizeof *sizes; i++)

@@ -36,7 +36,7 @@ static void exchange(char mark)
     CHECK(theirs != NULL);
     for (size_t offset = 0; offset < BYTES; offset += SMALL_PAGE)
         CHECK_EQUAL(theirs[offset], mark + peer);
-    CHECK(smaps_bytes(theirs, BYTES, "Shared_Hugetlb") >= BYTES);
+    CHECK(smaps_huge_bytes(theirs, BYTES).hugetlb >= BYTES);
     CHECK(percent_local(theirs, BYTES) >= 99);
     CHECK_EQUAL(pool_count("free_hugepages") - pool_count("resv_hugepages"), available);
     print_mapping(theirs);

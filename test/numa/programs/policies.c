@@ -4,7 +4,7 @@
 
 #include <omp.h>
 
-#define BYTES (16 * MIB)
+#define BYTES (8 * MIB)
 
 static dtl_array *allocate_on_thread(int thread, dtl_placement placement)
 {

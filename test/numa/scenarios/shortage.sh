@@ -16,9 +16,9 @@ scenario empty-pool-heap empty_pool heap
 
 small_pool() {
     pool 2 2
-    DTL_LOG=info run_on 2 fill array 16
+    run_on 2 fill array 16
     says 'filled: thp.*filled: thp'
-    says 'dtl.*pool'
+    says 'warning: falling back.*pool'
     DTL_HUGEPAGES=hugetlb try fill array 16
     ends_with $REFUSED
     says_only 'needs 8 .*4 free'
@@ -31,6 +31,7 @@ short_on_the_only_allowed_node() {
     limit cpuset.mems 0
     run_on 1 fill array 16
     says 'filled: thp.* 16 MiB on node 0'
+    says_only 'warning: falling back'
     DTL_HUGEPAGES=hugetlb try fill array 16
     ends_with $REFUSED
     says_only 'pool'
@@ -42,6 +43,7 @@ short_on_the_chosen_node() {
     export DTL_NUMA=local
     run_on 1 fill array 16
     says 'filled: thp.* 16 MiB on node 0'
+    says_only 'warning: falling back'
     DTL_HUGEPAGES=hugetlb try fill array 16
     ends_with $REFUSED
     says_only 'node 0'
@@ -67,9 +69,9 @@ scenario reserve-off-by-libhugetlbfs unreserved_pages_run_out HUGETLB_NO_RESERVE
 hugetlb_cgroup() { # FILE
     pool 32 32
     limit "$1" $((8 << 20))
-    DTL_LOG=info run_on 1 fill array 16
+    run_on 1 fill array 16
     says 'filled: thp'
-    says 'dtl.*cgroup'
+    says_only 'warning: falling back.*cgroup'
     DTL_HUGEPAGES=hugetlb try fill array 16
     ends_with $REFUSED
     says_only 'cgroup'
@@ -82,7 +84,7 @@ memory_cgroup() { # array|heap
     try fill "$1" 512
     ends_with $REFUSED
     says_only 'cgroup'
-    run_on 1 fill "$1" 64
+    run_on 1 fill "$1" 16
 }
 scenario memory-cgroup-array memory_cgroup array
 scenario memory-cgroup-heap memory_cgroup heap
