@@ -2,6 +2,7 @@
 
 #include "comm/agree.h"
 #include "comm/flush.h"
+#include "comm/message/message.h"
 #include "comm/node.h"
 #include "comm/notice.h"
 #include "comm/parts.h"
@@ -22,6 +23,7 @@ dtl_status comm_connect(MPI_Comm comm, const struct comm_settings *settings)
 static dtl_status start_services(void)
 {
     dtl_status status = notice_start();
+    status = first_error(status, messages_start()); /* collective, so no rank may leave it out */
     if (status == DTL_OK)
         status = regions_start();
     if (status == DTL_OK)
@@ -50,12 +52,16 @@ dtl_status comm_quiesce(void)
     /* After a timeout there can be no agreement, and notice_drain alone brings the ranks together.
      */
     dtl_status status = agree(team_world(), OPERATION_FINALIZE, DTL_OK);
-    return status == DTL_ERR_MISMATCH ? status : notice_drain();
+    if (status == DTL_ERR_MISMATCH)
+        return status;
+    status = messages_quiesce();
+    return status == DTL_OK ? notice_drain() : status;
 }
 
 void comm_stop(void)
 {
     progress_stop();
+    messages_stop();
     registrations_stop();
     parts_stop();
     windows_stop();

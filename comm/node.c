@@ -11,9 +11,6 @@
 
 _Static_assert((int)SEGMENT_MAX <= (int)ENTRY_NO_SEGMENT, "a segment's index fits in an entry");
 
-/* The table starts on a page of any size that Linux has, as a network's registration prefers. */
-#define CONTROL_BYTES round_up(sizeof(struct control_block), 64 * KIB)
-
 struct introduction {
     struct file_ticket ticket;
     int rank;
@@ -30,12 +27,19 @@ static struct mapping own_file;
 static struct whereabouts *directory; /* by rank */
 static pthread_mutex_t segment_lock = PTHREAD_MUTEX_INITIALIZER;
 
+/* The table starts on a page of any size that Linux has, as a network's registration prefers. */
+static size_t control_bytes(void)
+{
+    size_t receipts = (size_t)node.ranks_on_machine * sizeof(struct shared_receipt);
+    return round_up(sizeof(struct control_block) + receipts, 64 * KIB);
+}
+
 static void meet(struct neighbour *neighbour, int rank, char *file, size_t file_bytes)
 {
     neighbour->rank = rank;
     neighbour->control = (struct control_block *)(void *)file;
     neighbour->file_bytes = file_bytes;
-    neighbour->table_block = file + CONTROL_BYTES;
+    neighbour->table_block = file + control_bytes();
     neighbour->rows = (void *)(neighbour->table_block + table_layout_for(world.size).rows);
 }
 
@@ -94,9 +98,9 @@ static dtl_status create_own_file(bool shared)
         return fail(DTL_ERR_CONFIG, "DTL_TABLE_ENTRIES=%zu is more than memory can hold; lower it",
                     slots);
     dtl_status status = mapping_create(
-        "dtl-table", CONTROL_BYTES + table_block_bytes(world.size, slots), shared, &own_file);
+        "dtl-table", control_bytes() + table_block_bytes(world.size, slots), shared, &own_file);
     if (status == DTL_OK)
-        table_format_block(own_file.base + CONTROL_BYTES, slots);
+        table_format_block(own_file.base + control_bytes(), slots);
     return status;
 }
 

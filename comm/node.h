@@ -9,6 +9,7 @@
 
 #include "allocator/segment.h"
 #include "comm/board.h"
+#include "comm/message/mailbox.h"
 #include "comm/table/table.h"
 #include "comm/transport/mpi_turns.h"
 
@@ -17,6 +18,8 @@ struct control_block {
     struct turns turns;
     struct file_ticket segments[SEGMENT_MAX];
     struct board boards[BOARD_COUNT];
+    struct mailbox mailbox;
+    struct shared_receipt receipts[]; /* for each neighbour, of the messages it sent here */
 };
 
 /* A rank of this node, this one included. */

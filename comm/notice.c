@@ -1,6 +1,7 @@
 #include "comm/notice.h"
 
 #include "comm/agree.h"
+#include "comm/message/message.h"
 #include "comm/progress.h"
 #include "comm/transport/relay.h"
 
@@ -71,6 +72,8 @@ static void act_on_notice(int sender)
         agree_note_abandoned();
     else if (received[0] == NOTICE_RELAY)
         relay_serve(sender, received);
+    else if (received[0] == NOTICE_MESSAGE)
+        messages_accept(sender, received);
 }
 
 static bool receive_one(void)

@@ -5,7 +5,7 @@
 #include "comm/wait.h"
 
 /* The first byte of a notice. */
-enum notice_kind { NOTICE_WAKE, NOTICE_ABANDON, NOTICE_RELAY };
+enum notice_kind { NOTICE_WAKE, NOTICE_ABANDON, NOTICE_RELAY, NOTICE_MESSAGE };
 
 enum {
     NOTICE_MAX_BYTES = 64 * 1024,

@@ -1,5 +1,6 @@
 #include "comm/progress.h"
 
+#include "comm/message/message.h"
 #include "comm/notice.h"
 #include "comm/window.h"
 #include "comm/world.h"
@@ -56,6 +57,7 @@ void progress_wake(int rank)
 static void serve(void)
 {
     notice_poll();
+    messages_poll();
 }
 
 void progress_poll(void)

@@ -1,0 +1,78 @@
+#include "comm/message/message.h"
+#include "comm/message/pool.h"
+#include "util/size_text.h"
+
+#include <dtl/message.h>
+
+dtl_status message_check_size(size_t bytes)
+{
+    if (likely(bytes <= world.settings.max_message_bytes))
+        return DTL_OK;
+    return fail(DTL_ERR_TOO_LARGE,
+                "a message of %zu bytes is above DTL_MAX_TRANSFER_SIZE (%s); send it in parts, or "
+                "raise that",
+                bytes, SIZE_TEXT(world.settings.max_message_bytes));
+}
+
+/* Leaves *data NULL if the heap is full for now. */
+static dtl_status try_get(size_t bytes, void **data)
+{
+    dtl_status status = loan_reserve();
+    if (status != DTL_OK)
+        return status;
+    struct buffer *buffer;
+    status = pool_take(bytes, &buffer);
+    if (status == DTL_OK)
+        *data = loan_begin(buffer, bytes);
+    return status == DTL_ERR_NO_MEMORY && pool_expects_room(bytes) ? DTL_OK : status;
+}
+
+dtl_status buffer_get(size_t bytes, struct waiter *waiter, void **data)
+{
+    for (;;) {
+        pthread_mutex_lock(&message_lock);
+        dtl_status status = try_get(bytes, data);
+        pthread_mutex_unlock(&message_lock);
+        if (status == DTL_OK && !*data)
+            status = message_wait_step(waiter);
+        if (status != DTL_OK || *data)
+            return status;
+    }
+}
+
+dtl_status buffer_return(void *data)
+{
+    struct loan loan;
+    pthread_mutex_lock(&message_lock);
+    dtl_status status = loan_find(data, 0, &loan);
+    if (status == DTL_OK) {
+        loan_end(loan);
+        pool_release(loan.buffer);
+    }
+    pthread_mutex_unlock(&message_lock);
+    return status;
+}
+
+dtl_status dtl_get_buffer(size_t bytes, double timeout, void **buffer)
+{
+    if (!buffer)
+        return report(__func__, fail_null("buffer"));
+    *buffer = NULL;
+    dtl_status status = world_check_running();
+    if (status == DTL_OK)
+        status = wait_check_timeout(timeout);
+    if (status == DTL_OK)
+        status = message_check_size(bytes);
+    struct waiter waiter = wait_for("receivers to return buffers, as the heap is full", timeout);
+    if (status == DTL_OK)
+        status = buffer_get(bytes, &waiter, buffer);
+    return report_unless_timeout(__func__, status);
+}
+
+dtl_status dtl_return_buffer(void *buffer)
+{
+    dtl_status status = world_check_running();
+    if (status == DTL_OK)
+        status = buffer ? buffer_return(buffer) : fail_null("buffer");
+    return report(__func__, status);
+}

@@ -1,0 +1,97 @@
+#include "comm/message/message.h"
+
+#include "comm/message/local.h"
+#include "comm/message/outbox.h"
+#include "comm/message/payload.h"
+#include "comm/message/peer.h"
+#include "comm/message/remote.h"
+
+#include <stdlib.h>
+
+pthread_mutex_t message_lock = PTHREAD_MUTEX_INITIALIZER;
+struct peer *peers;
+
+static atomic_bool is_running;
+static atomic_bool is_closing;
+
+dtl_status messages_start(void)
+{
+    if (!node_is_world())
+        payloads_start();
+    peers = calloc((size_t)world.size, sizeof *peers);
+    if (!peers)
+        return fail_malloc("the list of ranks");
+    is_running = true;
+    return DTL_OK;
+}
+
+dtl_status messages_quiesce(void)
+{
+    if (node_is_world())
+        return DTL_OK;
+    pthread_mutex_lock(&message_lock);
+    if (!is_closing)
+        remote_say_farewell();
+    is_closing = true;
+    pthread_mutex_unlock(&message_lock);
+
+    struct waiter waiter = wait_by_default("the other ranks to reach dtl_finalize");
+    dtl_status status = DTL_OK;
+    while (status == DTL_OK && !outbox_is_empty())
+        status = wait_step(&waiter);
+    return status;
+}
+
+void messages_stop(void)
+{
+    is_running = is_closing = false;
+    payloads_stop();
+    outbox_stop();
+    backlog_clear();
+    pool_stop();
+    free(peers);
+    peers = NULL;
+}
+
+/* Until then messages are left in the mailbox, from which dtl_recv takes them fastest. */
+static bool is_mailbox_crowded(void)
+{
+    return mailbox_peek(own_mailbox(), 0) && mailbox_peek(own_mailbox(), MAILBOX_SLOTS / 2);
+}
+
+static bool has_work(void)
+{
+    return !outbox_is_empty() || is_closing || is_mailbox_crowded() ||
+           atomic_load_explicit(&own_mailbox()->returned, memory_order_relaxed) != 0;
+}
+
+void messages_poll(void)
+{
+    if (!is_running || !has_work() || pthread_mutex_trylock(&message_lock) != 0)
+        return;
+    pool_collect();
+    if (is_mailbox_crowded())
+        local_drain();
+    if (gate_admits()) {
+        outbox_poll();
+        if (is_closing)
+            payloads_discard();
+    }
+    pthread_mutex_unlock(&message_lock);
+}
+
+void messages_accept(int sender, const void *notice)
+{
+    pthread_mutex_lock(&message_lock);
+    /* dtl_recv prefers the backlog, so other nodes could otherwise starve this one's senders. */
+    local_drain();
+    remote_accept(sender, notice);
+    pthread_mutex_unlock(&message_lock);
+}
+
+dtl_status message_wait_step(struct waiter *waiter)
+{
+    if (waiter->start != 0 && !gate_admits())
+        messages_poll();
+    return wait_step(waiter);
+}

@@ -1,0 +1,52 @@
+/*
+ * What this rank knows of its traffic with each other rank, and the credits that follow from it.
+ * The caller holds the message lock.
+ */
+#ifndef COMM_MESSAGE_PEER_H
+#define COMM_MESSAGE_PEER_H
+
+#include "util/compiler.h"
+
+#include <stdbool.h>
+
+/*
+ * A sender waits while its receiver has yet to take CREDIT_MESSAGES of its messages, or
+ * CREDIT_BYTES in at least CREDIT_ANY_SIZE messages.
+ */
+enum { CREDIT_MESSAGES = 1024, CREDIT_ANY_SIZE = 4 };
+#define CREDIT_BYTES (64 * MIB)
+
+/* What a receiver has taken from one sender. Every figure only grows. */
+struct receipt {
+    uint64_t messages;
+    uint64_t bytes;
+    uint64_t unbroken; /* the first this many are all taken; tags let later ones overtake */
+};
+
+struct peer {
+    /* As the receiver of this rank's messages. */
+    uint64_t sent_messages;
+    uint64_t sent_bytes;
+    struct receipt confirmed;
+
+    /* As a sender to this rank. */
+    uint64_t arrived;
+    struct receipt taken;
+
+    /* On another node, where receipts travel in notices. */
+    struct receipt reported;
+    bool was_asked; /* for a receipt newer than `confirmed` */
+    bool is_asking; /* for one newer than `reported` */
+    bool was_contacted;
+};
+
+extern INTERNAL struct peer *peers; /* by rank */
+
+static inline bool peer_has_credit(const struct peer *peer)
+{
+    uint64_t messages = peer->sent_messages - peer->confirmed.messages;
+    uint64_t bytes = peer->sent_bytes - peer->confirmed.bytes;
+    return messages < CREDIT_ANY_SIZE || (messages < CREDIT_MESSAGES && bytes < CREDIT_BYTES);
+}
+
+#endif

@@ -1,0 +1,168 @@
+#include "comm/message/local.h"
+#include "comm/message/message.h"
+#include "comm/message/payload.h"
+#include "comm/message/peer.h"
+#include "comm/message/remote.h"
+#include "comm/progress.h"
+#include "util/counters.h"
+
+#include <dtl/message.h>
+
+#include <string.h>
+
+/* A receiver that its own node keeps busy still listens to the others this often. */
+enum { RECEIVES_PER_POLL = 64 };
+
+enum outcome { NO_MATCH, BEING_PULLED, RECEIVED };
+
+struct search {
+    int sender;
+    int tag;
+    dtl_message *message;
+    enum outcome outcome;
+    unsigned backlog_version; /* at the last look */
+};
+
+static bool is_wanted(const struct search *search, const struct arrival *arrival)
+{
+    return (search->sender == DTL_ANY_RANK || search->sender == arrival->sender) &&
+           (search->tag == DTL_ANY_TAG || search->tag == arrival->tag);
+}
+
+/* For a payload that is on this node. */
+static dtl_status find_buffer(const struct arrival *arrival, struct buffer **buffer)
+{
+    if (arrival->carriage == CARRIED_IN_PLACE)
+        return pool_locate(arrival->place, buffer);
+    dtl_status status = pool_take(arrival->bytes, buffer);
+    if (status == DTL_OK)
+        memcpy(buffer_data(*buffer), arrival->payload, arrival->bytes);
+    return status;
+}
+
+/* The message has left the mailbox or the backlog. */
+static void deliver(struct search *search, const struct arrival *arrival, struct buffer *buffer)
+{
+    int sender = arrival->sender;
+    *search->message =
+        (dtl_message){loan_begin(buffer, arrival->bytes), arrival->bytes, sender, arrival->tag};
+    search->outcome = RECEIVED;
+    counter_add(DTL_COUNT_MESSAGES_RECEIVED, 1);
+
+    struct peer *peer = &peers[sender];
+    const struct letter *oldest = backlog_find(sender, DTL_ANY_TAG);
+    peer->taken.messages++;
+    peer->taken.bytes += arrival->bytes;
+    peer->taken.unbroken = oldest ? oldest->number : peer->arrived;
+    if (node.by_rank[sender])
+        local_write_receipt(sender);
+    else
+        remote_note_taken(sender);
+}
+
+static dtl_status take_letter(struct search *search, struct letter *letter)
+{
+    struct arrival arrival = letter->arrival;
+    struct buffer *buffer = NULL;
+    bool is_here = true;
+    dtl_status status;
+    if (arrival.carriage == CARRIED_APART) {
+        status = payload_pull(letter, &is_here);
+        buffer = letter->pull.buffer;
+        search->outcome = BEING_PULLED;
+    } else {
+        status = find_buffer(&arrival, &buffer);
+    }
+    if (status == DTL_OK && is_here) {
+        backlog_remove(letter);
+        deliver(search, &arrival, buffer);
+    }
+    return status;
+}
+
+static dtl_status search_mailbox(struct search *search)
+{
+    struct arrival arrival;
+    while (search->outcome == NO_MATCH && local_peek(&arrival)) {
+        bool wanted = is_wanted(search, &arrival);
+        struct buffer *buffer = NULL;
+        dtl_status status = wanted ? find_buffer(&arrival, &buffer) : backlog_add(&arrival);
+        if (status != DTL_OK)
+            return status;
+        mailbox_pop(own_mailbox());
+        if (wanted) {
+            peers[arrival.sender].arrived++;
+            deliver(search, &arrival, buffer);
+        }
+    }
+    return DTL_OK;
+}
+
+/* After a failure the message is still there. */
+static dtl_status look(struct search *search)
+{
+    search->outcome = NO_MATCH;
+    pthread_mutex_lock(&message_lock);
+    dtl_status status = loan_reserve();
+    if (status == DTL_OK) {
+        /* What is in the backlog is older than what the same sender has in the mailbox. */
+        struct letter *letter = backlog_find(search->sender, search->tag);
+        status = letter ? take_letter(search, letter) : search_mailbox(search);
+    }
+    search->backlog_version = backlog_version();
+    pthread_mutex_unlock(&message_lock);
+    return status;
+}
+
+/* Takes no lock, so a waiting thread does not hinder the others. */
+static bool is_worth_a_look(const struct search *search)
+{
+    return mailbox_peek(own_mailbox(), 0) || search->outcome == BEING_PULLED ||
+           search->backlog_version != backlog_version();
+}
+
+static bool may_be_remote(int sender)
+{
+    return sender == DTL_ANY_RANK ? !node_is_world() : !node.by_rank[sender];
+}
+
+static void poll_now_and_then(void)
+{
+    static _Thread_local unsigned receives;
+    if (++receives % RECEIVES_PER_POLL == 0)
+        progress_poll();
+}
+
+static dtl_status receive(struct search *search, double timeout)
+{
+    bool needs_mpi = may_be_remote(search->sender);
+    if (needs_mpi) {
+        dtl_status status = gate_check("a message from another node");
+        if (status != DTL_OK)
+            return status;
+        poll_now_and_then();
+    }
+    struct waiter waiter = wait_for("a message", timeout);
+    dtl_status status = look(search);
+    while (status == DTL_OK && search->outcome != RECEIVED) {
+        status = message_wait_step(&waiter);
+        /* The first steps only spin, which brings nothing from another node. */
+        if (needs_mpi && waiter.start == 0 && search->outcome == NO_MATCH)
+            progress_poll();
+        if (status == DTL_OK && is_worth_a_look(search))
+            status = look(search);
+    }
+    return status;
+}
+
+dtl_status dtl_recv(int rank, int tag, double timeout, dtl_message *message)
+{
+    dtl_status status = rank == DTL_ANY_RANK ? world_check_running() : world_check_rank(rank);
+    if (status == DTL_OK && tag < DTL_ANY_TAG)
+        status = fail(DTL_ERR_INVALID, "the tag is %d; pass 0 or more, or DTL_ANY_TAG", tag);
+    if (status == DTL_OK)
+        status = message ? wait_check_timeout(timeout) : fail_null("message");
+    if (status == DTL_OK)
+        status = receive(&(struct search){.sender = rank, .tag = tag, .message = message}, timeout);
+    return report_unless_timeout(__func__, status);
+}

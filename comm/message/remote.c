@@ -1,0 +1,195 @@
+#include "comm/message/remote.h"
+
+#include "comm/message/outbox.h"
+#include "comm/message/payload.h"
+#include "comm/message/peer.h"
+#include "comm/notice.h"
+#include "comm/progress.h"
+
+#include <dtl/runtime.h>
+
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    LARGEST_CARRIED_BYTES = 8192,
+    RECEIPTS_PER_CREDIT = 4 /* unasked, so that a sender who keeps pace never has to ask */
+};
+
+enum verb { MESSAGE, RECEIPT, ASK_FOR_RECEIPT, FAREWELL };
+
+/* A small payload follows it. */
+struct heading {
+    uint8_t kind; /* NOTICE_MESSAGE */
+    uint8_t verb;
+    uint16_t payload_tag;
+    int32_t tag;
+    uint64_t bytes;
+    struct receipt receipt;
+};
+
+_Static_assert(sizeof(struct heading) + LARGEST_CARRIED_BYTES <= NOTICE_MAX_BYTES,
+               "a small message fits in a notice");
+
+static bool is_carried_along(size_t bytes)
+{
+    return bytes <= LARGEST_CARRIED_BYTES;
+}
+
+static bool has_news(const struct peer *peer)
+{
+    return peer->taken.messages != peer->reported.messages;
+}
+
+static dtl_status post(int rank, struct heading heading, const void *payload, size_t payload_bytes)
+{
+    dtl_status status = outbox_reserve();
+    if (status != DTL_OK)
+        return status;
+    struct heading *notice = malloc(sizeof heading + payload_bytes);
+    if (!notice)
+        return fail_malloc("a message to another node");
+    struct peer *peer = &peers[rank];
+    *notice = heading;
+    notice->kind = NOTICE_MESSAGE;
+    notice->receipt = peer->taken;
+    if (payload_bytes > 0)
+        memcpy(notice + 1, payload, payload_bytes);
+
+    int bytes = (int)(sizeof heading + payload_bytes);
+    MPI_Comm comm = notice_comm();
+    MPI_Request request = MPI_REQUEST_NULL;
+    status = heading.verb == FAREWELL
+                 ? CALL_MPI(MPI_Issend, notice, bytes, MPI_BYTE, rank, NOTICE_TAG, comm, &request)
+                 : CALL_MPI(MPI_Isend, notice, bytes, MPI_BYTE, rank, NOTICE_TAG, comm, &request);
+    if (status != DTL_OK) {
+        free(notice);
+        return status;
+    }
+    outbox_add(request, (struct parcel){.notice = notice});
+    peer->is_asking = peer->is_asking && !has_news(peer);
+    peer->reported = peer->taken;
+    peer->was_contacted = true;
+    return DTL_OK;
+}
+
+static dtl_status post_alone(int rank, enum verb verb)
+{
+    dtl_status status = post(rank, (struct heading){.verb = (uint8_t)verb}, NULL, 0);
+    outbox_poll();
+    return status;
+}
+
+/* The thread finishes sends and answers for receipts while the program computes. */
+static bool start_progress_thread(void)
+{
+    if (gate_is_concurrent())
+        progress_is_needed();
+    return dtl_progress_in_force() == DTL_PROGRESS_THREAD;
+}
+
+static dtl_status send_along(int rank, struct heading heading, struct loan loan, bool *sent)
+{
+    dtl_status status = post(rank, heading, buffer_data(loan.buffer), heading.bytes);
+    if (status != DTL_OK)
+        return status;
+    loan_end(loan);
+    pool_release(loan.buffer);
+    *sent = true;
+    return DTL_OK;
+}
+
+static dtl_status send_apart(int rank, struct heading heading, struct loan loan, bool *sent)
+{
+    int payload_tag;
+    if (!outbox_take_tag(&payload_tag))
+        return DTL_OK;
+    heading.payload_tag = (uint16_t)payload_tag;
+    dtl_status status = post(rank, heading, NULL, 0);
+    if (status != DTL_OK) {
+        outbox_return_tag(payload_tag);
+        return status;
+    }
+    if (payload_offer(rank, payload_tag, loan.buffer, heading.bytes) != DTL_OK)
+        error_fatal("a message was announced to rank %d and cannot follow: %s", rank,
+                    error_cause());
+    loan_end(loan);
+    *sent = true;
+    return DTL_OK;
+}
+
+dtl_status remote_send(int rank, int tag, struct loan loan, size_t bytes, bool *sent)
+{
+    struct heading heading = {.verb = MESSAGE, .tag = tag, .bytes = bytes};
+    dtl_status status = is_carried_along(bytes) ? send_along(rank, heading, loan, sent)
+                                                : send_apart(rank, heading, loan, sent);
+    outbox_poll();
+    start_progress_thread();
+    return status;
+}
+
+dtl_status remote_ask_for_receipt(int rank)
+{
+    if (peers[rank].was_asked)
+        return DTL_OK;
+    dtl_status status = post_alone(rank, ASK_FOR_RECEIPT);
+    peers[rank].was_asked = status == DTL_OK;
+    return status;
+}
+
+static void send_receipt(int rank)
+{
+    if (post_alone(rank, RECEIPT) != DTL_OK)
+        error_fatal("rank %d would wait for ever to learn that its message was taken: %s", rank,
+                    error_cause());
+}
+
+void remote_note_taken(int rank)
+{
+    const struct peer *peer = &peers[rank];
+    uint64_t messages = peer->taken.messages - peer->reported.messages;
+    uint64_t bytes = peer->taken.bytes - peer->reported.bytes;
+    /* With no thread, a later question would go unanswered while the program is outside DTL. */
+    if (!start_progress_thread() || peer->is_asking ||
+        messages >= CREDIT_MESSAGES / RECEIPTS_PER_CREDIT ||
+        bytes >= CREDIT_BYTES / RECEIPTS_PER_CREDIT)
+        send_receipt(rank);
+}
+
+static void file_message(int sender, const struct heading *heading)
+{
+    struct arrival arrival = {.sender = sender, .tag = heading->tag, .bytes = heading->bytes};
+    if (is_carried_along(heading->bytes)) {
+        arrival.carriage = CARRIED_ALONG;
+        arrival.payload = heading + 1;
+    } else {
+        arrival.carriage = CARRIED_APART;
+        arrival.payload_tag = heading->payload_tag;
+    }
+    if (backlog_add(&arrival) != DTL_OK)
+        error_fatal("a message from rank %d would be lost: %s", sender, error_cause());
+}
+
+void remote_accept(int sender, const void *notice)
+{
+    const struct heading *heading = notice;
+    struct peer *peer = &peers[sender];
+    if (heading->receipt.messages != peer->confirmed.messages) {
+        peer->confirmed = heading->receipt;
+        peer->was_asked = false;
+    }
+    if (heading->verb == MESSAGE)
+        file_message(sender, heading);
+    else if (heading->verb == ASK_FOR_RECEIPT && has_news(peer))
+        send_receipt(sender);
+    else if (heading->verb == ASK_FOR_RECEIPT)
+        peer->is_asking = true;
+}
+
+void remote_say_farewell(void)
+{
+    /* A rank is also owed the news that it could still ask for, so that nothing need follow. */
+    for (int rank = 0; rank < world.size; rank++)
+        if (peers[rank].was_contacted || (!dtl_shares_memory(rank) && has_news(&peers[rank])))
+            gate_require(post_alone(rank, FAREWELL));
+}

@@ -1,0 +1,141 @@
+#include "comm/message/local.h"
+#include "comm/message/message.h"
+#include "comm/message/peer.h"
+#include "comm/message/remote.h"
+#include "util/counters.h"
+
+#include <dtl/message.h>
+
+#include <string.h>
+
+#define WAITING_FOR_CREDIT "the receiver to take earlier messages"
+
+static dtl_status check_receiver(int rank, double timeout)
+{
+    dtl_status status = world_check_rank(rank);
+    if (status == DTL_OK)
+        status = wait_check_timeout(timeout);
+    if (status == DTL_OK && !node.by_rank[rank])
+        status = gate_check("a message to another node");
+    return status;
+}
+
+static dtl_status check_send(int rank, int tag, size_t bytes, double timeout)
+{
+    dtl_status status = check_receiver(rank, timeout);
+    if (status == DTL_OK && tag < 0)
+        return fail(DTL_ERR_INVALID, "the tag is %d; send with one of 0 or more", tag);
+    return status == DTL_OK ? message_check_size(bytes) : status;
+}
+
+static dtl_status renew_receipt(int rank)
+{
+    if (!node.by_rank[rank])
+        return remote_ask_for_receipt(rank);
+    local_read_receipt(rank);
+    return DTL_OK;
+}
+
+static dtl_status try_send(int rank, int tag, void *data, size_t bytes, bool *sent)
+{
+    struct peer *peer = &peers[rank];
+    struct loan loan;
+    dtl_status status = loan_find(data, bytes, &loan);
+    if (status == DTL_OK && !peer_has_credit(peer))
+        status = renew_receipt(rank);
+    if (status != DTL_OK || !peer_has_credit(peer))
+        return status;
+
+    if (node.by_rank[rank])
+        *sent = local_send(rank, tag, loan, bytes);
+    else
+        status = remote_send(rank, tag, loan, bytes, sent);
+    if (*sent) {
+        peer->sent_messages++;
+        peer->sent_bytes += bytes;
+        counter_add(DTL_COUNT_MESSAGES_SENT, 1);
+    }
+    return status;
+}
+
+static dtl_status send_buffer(int rank, int tag, void *data, size_t bytes, struct waiter *waiter)
+{
+    for (;;) {
+        bool sent = false;
+        pthread_mutex_lock(&message_lock);
+        dtl_status status = try_send(rank, tag, data, bytes, &sent);
+        pthread_mutex_unlock(&message_lock);
+        if (status == DTL_OK && !sent)
+            status = message_wait_step(waiter);
+        if (status != DTL_OK || sent)
+            return status;
+    }
+}
+
+dtl_status dtl_send(int rank, int tag, void *buffer, size_t bytes, double timeout)
+{
+    struct waiter waiter = wait_for(WAITING_FOR_CREDIT, timeout);
+    dtl_status status = check_send(rank, tag, bytes, timeout);
+    if (status == DTL_OK)
+        status = buffer ? send_buffer(rank, tag, buffer, bytes, &waiter) : fail_null("buffer");
+    return report_unless_timeout(__func__, status);
+}
+
+static dtl_status send_copy(int rank, int tag, const void *data, size_t bytes, double timeout)
+{
+    struct waiter waiter = wait_for(WAITING_FOR_CREDIT, timeout);
+    void *buffer = NULL;
+    dtl_status status = buffer_get(bytes, &waiter, &buffer);
+    if (status != DTL_OK)
+        return status;
+    if (bytes > 0)
+        memcpy(buffer, data, bytes);
+    status = send_buffer(rank, tag, buffer, bytes, &waiter);
+    if (status != DTL_OK)
+        buffer_return(buffer);
+    return status;
+}
+
+dtl_status dtl_send_copy(int rank, int tag, const void *data, size_t bytes, double timeout)
+{
+    dtl_status status = check_send(rank, tag, bytes, timeout);
+    if (status == DTL_OK)
+        status =
+            data || bytes == 0 ? send_copy(rank, tag, data, bytes, timeout) : fail_null("data");
+    return report_unless_timeout(__func__, status);
+}
+
+static dtl_status check_taken(int rank, uint64_t count, bool *taken)
+{
+    pthread_mutex_lock(&message_lock);
+    const struct receipt *confirmed = &peers[rank].confirmed;
+    dtl_status status = confirmed->unbroken < count ? renew_receipt(rank) : DTL_OK;
+    *taken = confirmed->unbroken >= count;
+    pthread_mutex_unlock(&message_lock);
+    return status;
+}
+
+static dtl_status wait_taken(int rank, double timeout)
+{
+    pthread_mutex_lock(&message_lock);
+    uint64_t count = peers[rank].sent_messages;
+    pthread_mutex_unlock(&message_lock);
+
+    struct waiter waiter = wait_for("the receiver to take this rank's messages", timeout);
+    for (;;) {
+        bool taken;
+        dtl_status status = check_taken(rank, count, &taken);
+        if (status == DTL_OK && !taken)
+            status = message_wait_step(&waiter);
+        if (status != DTL_OK || taken)
+            return status;
+    }
+}
+
+dtl_status dtl_wait_taken(int rank, double timeout)
+{
+    dtl_status status = check_receiver(rank, timeout);
+    if (status == DTL_OK)
+        status = wait_taken(rank, timeout);
+    return report_unless_timeout(__func__, status);
+}
