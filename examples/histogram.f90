@@ -1,6 +1,7 @@
 ! A histogram whose bins are spread over all ranks. OpenMP threads place the bins by first touch,
 ! every rank counts into them with atomics, and each then checks its neighbour's.
 program histogram
+    use, intrinsic :: iso_c_binding
     use dtl
     implicit none
     integer(c_size_t), parameter :: bins = 2**19, word = c_sizeof(0_c_int64_t)

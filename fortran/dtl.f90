@@ -4,9 +4,11 @@
 ! offsets and ranks count from 0. An array is a type(c_ptr); c_f_pointer turns its dtl_data into a
 ! Fortran array. Where C takes NULL, leave the argument out.
 module dtl
-    use, intrinsic :: iso_c_binding
+    use, intrinsic :: iso_c_binding, only: c_char, c_f_pointer, c_int, c_int64_t, c_loc, c_ptr, &
+                                           c_ptrdiff_t, c_size_t
     implicit none
-    private :: from_c
+    ! gfortran 12 crashes on a c_loc that reaches a program through another module.
+    private :: c_char, c_f_pointer, c_int, c_int64_t, c_loc, c_ptr, c_ptrdiff_t, c_size_t, from_c
 
     enum, bind(c)
         enumerator :: DTL_OK, DTL_ERR_INVALID, DTL_ERR_STATE, DTL_ERR_CONFIG, DTL_ERR_NO_MEMORY

@@ -1,5 +1,6 @@
 ! Calls every procedure of the Fortran module, so that a wrong interface shows as a wrong value.
 program fortran_calls
+    use, intrinsic :: iso_c_binding
     use dtl
     implicit none
     integer(c_size_t), parameter :: words = 2**16, word = 8, start = 0

@@ -4,10 +4,12 @@
 suppressions=$PWD/test/sanitizers
 # DTL reports bus errors itself, and tests ask for sizes that cannot be had.
 common=handle_sigbus=0:allocator_may_return_null=1
+# MPICH's launcher ends the ranks of other nodes only after a death by signal.
+common+=:abort_on_error=1
 
 # Tests preload small libraries ahead of the sanitizer's.
 export ASAN_OPTIONS=$common:verify_asan_link_order=0:detect_stack_use_after_return=1
-export UBSAN_OPTIONS=print_stacktrace=1
+export UBSAN_OPTIONS=print_stacktrace=1:abort_on_error=1
 # Not ignore_noninstrumented_modules, which on Linux also hides every race in memcpy.
 export TSAN_OPTIONS=$common:halt_on_error=1:suppressions=$suppressions/races.supp
 

@@ -13,7 +13,7 @@ mapfile -t constants < <(grep 'enumerator ::' fortran/dtl.f90 | grep -o 'DTL_[A-
 mapfile -t types < <(sed -n 's/^ *type, bind(c) :: //p' fortran/dtl.f90)
 ((${#constants[@]} && ${#types[@]})) || fail "found no constants or no types in the module"
 {
-    echo "use dtl"
+    echo "use iso_c_binding; use dtl"
     for type in "${types[@]}"; do echo "type($type) :: a_$type"; done
     for name in "${constants[@]}"; do echo "print *, '_Static_assert($name ==', $name, ');'"; done
     for type in "${types[@]}"; do
