@@ -4,7 +4,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 void check_failed(const char *file, int line, const char *format, ...)
 {
@@ -15,7 +14,7 @@ void check_failed(const char *file, int line, const char *format, ...)
     va_end(arguments);
     fflush(stdout);
     fprintf(stderr, "%s:%d: rank %d: check failed: %s\n", file, line, dtl_rank(), text);
-    _exit(EXIT_FAILURE); /* the launcher ends the other ranks */
+    abort(); /* MPICH's launcher ends the ranks of other nodes only after a death by signal */
 }
 
 void check_equal(const char *file, int line, const char *what, long long actual, long long expected)
