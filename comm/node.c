@@ -18,6 +18,7 @@ struct introduction {
 
 struct whereabouts {
     uint64_t control_address;
+    uint64_t table_address; /* its distance from the control block depends on the machine */
     int leader;
 };
 
@@ -111,7 +112,8 @@ static void exchange_whereabouts(void)
     node.own = node.by_rank[world.rank];
     node.rank_count = (unsigned)world.size;
 
-    struct whereabouts own = {(uintptr_t)node.own->control, node.neighbours[0].rank};
+    struct whereabouts own = {(uintptr_t)node.own->control, (uintptr_t)node.own->table_block,
+                              node.neighbours[0].rank};
     REQUIRE_MPI(MPI_Allgather, &own, sizeof own, MPI_BYTE, directory, sizeof own, MPI_BYTE,
                 world.comm);
 }
@@ -180,7 +182,7 @@ uint64_t node_control_address_of(int rank)
 
 uint64_t node_table_address_of(int rank)
 {
-    return directory[rank].control_address + CONTROL_BYTES;
+    return directory[rank].table_address;
 }
 
 void node_share_segment(const struct segment *segment)
