@@ -52,14 +52,27 @@ static dtl_status stop(void)
     return DTL_OK;
 }
 
+/*
+ * MPICH 4.0 stops using its lock before it calls back. No hook comes sooner, and if the progress
+ * thread had the lock just then it stays taken, and MPICH aborts when it destroys it.
+ */
+static void leave_mpi_to_this_thread(void)
+{
+#ifdef MPICH_NUMVERSION
+    if (dtl_progress_in_force() == DTL_PROGRESS_THREAD)
+        log_line(LOG_WARN, "MPI_Finalize was called while the progress thread ran, which can make "
+                           "MPICH abort; call dtl_finalize first");
+#endif
+    progress_end_thread();
+}
+
 /* MPI_Finalize begins by deleting the attributes of MPI_COMM_SELF, while MPI still works. */
 static int on_mpi_finalize(MPI_Comm comm, int key, void *value, void *unused)
 {
     (void)comm, (void)key, (void)value, (void)unused;
     pthread_mutex_lock(&lock);
-    /* MPICH 4.0 has stopped taking its locks by now, so only one thread may call it. */
     if (running)
-        progress_end_thread();
+        leave_mpi_to_this_thread();
     /* There is no way back from here, so on a mismatch this rank waits for the others. */
     while (running)
         report("MPI_Finalize", stop());

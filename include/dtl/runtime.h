@@ -14,7 +14,8 @@ dtl_status dtl_init(void);
 
 /*
  * Collective. Releases every array, heap block and registration that is left, and ends MPI only if
- * dtl_init started it. If MPI_Finalize comes first it does this work, and dtl_finalize succeeds.
+ * dtl_init started it. If MPI_Finalize comes first it does this work, and dtl_finalize succeeds;
+ * but MPICH 4.0 may abort in an MPI_Finalize that it enters with the progress thread running.
  */
 dtl_status dtl_finalize(void);
 
