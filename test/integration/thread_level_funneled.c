@@ -1,0 +1,52 @@
+/*
+ * At MPI_THREAD_FUNNELED other threads may do all that needs no MPI, and are refused the rest.
+ * layouts: node nodes
+ */
+#include "test/support/job.h"
+#include "test/support/refusal.h"
+
+#include <pthread.h>
+#include <string.h>
+
+static void *other_thread(void *array)
+{
+    void *block;
+    CHECK_OK(dtl_heap_alloc(100 * MIB, &block));
+    CHECK_OK(dtl_heap_free(block));
+    CHECK_OK(dtl_free(patterned_local(LARGE_ARRAY)));
+
+    dtl_gptr next = dtl_at(array, next_rank(), 0);
+    if (dtl_shares_memory(next_rank())) {
+        uint64_t word;
+        CHECK_REMOTE(next, LARGE_ARRAY, next_rank());
+        CHECK_OK(dtl_atomic(next, DTL_UINT64, DTL_LOAD, NULL, &word));
+        CHECK_OK(dtl_flush_all());
+    } else {
+        CHECK_REFUSED(next, DTL_ERR_STATE);
+        CHECK_FAILS(dtl_barrier(), DTL_ERR_STATE, "MPI_THREAD");
+    }
+    CHECK_FAILS(dtl_free(array), DTL_ERR_STATE, "MPI_THREAD");
+    CHECK_FAILS(dtl_finalize(), DTL_ERR_STATE, "MPI_THREAD");
+    return NULL;
+}
+
+int main(void)
+{
+    int level;
+    MPI_Init_thread(NULL, NULL, MPI_THREAD_FUNNELED, &level);
+    if (level != MPI_THREAD_FUNNELED)
+        test_skip("this MPI gives another thread level than was asked for");
+    CHECK_OK(dtl_init());
+    dtl_array *array = patterned_array(LARGE_ARRAY);
+    CHECK_EQUAL(dtl_progress_in_force(),
+                dtl_shares_memory(next_rank()) ? DTL_PROGRESS_NOT_NEEDED : DTL_PROGRESS_CALLS);
+
+    pthread_t thread;
+    CHECK_EQUAL(pthread_create(&thread, NULL, other_thread, array), 0);
+    CHECK_EQUAL(pthread_join(thread, NULL), 0);
+    CHECK(strcmp(dtl_last_error(), "") == 0); /* each thread has its own */
+
+    CHECK_REMOTE(dtl_at(array, next_rank(), 0), LARGE_ARRAY, next_rank());
+    CHECK_OK(dtl_free(array));
+    return test_finish();
+}
