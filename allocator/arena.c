@@ -19,15 +19,19 @@ struct arena {
 
 const arena_cache ARENA_NO_CACHE = MALLOCX_TCACHE_NONE;
 
-static struct arena arenas[TOPOLOGY_MAX_NODES];
+/* Threads are spread over them, since an arena has one lock for each size. Each is made when
+ * needed. */
+enum { ARENAS_A_NODE = 8 };
+
+static struct arena arenas[TOPOLOGY_MAX_NODES * ARENAS_A_NODE];
 static pthread_mutex_t creation_lock = PTHREAD_MUTEX_INITIALIZER;
 static bool resetting;
 /* mallocx can only say NULL. This is why. */
-static _Thread_local dtl_status hook_status;
+static FAST_THREAD_LOCAL dtl_status hook_status;
 
 static unsigned node_of(const extent_hooks_t *hooks)
 {
-    return (unsigned)((const struct arena *)hooks - arenas);
+    return (unsigned)((const struct arena *)hooks - arenas) / ARENAS_A_NODE;
 }
 
 /* NOLINTNEXTLINE(readability-non-const-parameter): the type is jemalloc's. */
@@ -128,11 +132,16 @@ arena_cache arena_cache_create(void)
     return MALLOCX_TCACHE((int)id);
 }
 
+static unsigned cache_id(arena_cache cache)
+{
+    return (unsigned)((cache - MALLOCX_TCACHE(0)) / (MALLOCX_TCACHE(1) - MALLOCX_TCACHE(0)));
+}
+
 void arena_cache_destroy(arena_cache cache)
 {
     if (cache == ARENA_NO_CACHE)
         return;
-    unsigned id = (unsigned)((cache - MALLOCX_TCACHE(0)) / (MALLOCX_TCACHE(1) - MALLOCX_TCACHE(0)));
+    unsigned id = cache_id(cache);
     mallctl("tcache.destroy", NULL, NULL, &id, sizeof id);
 }
 
@@ -154,7 +163,7 @@ size_t arena_block_size(const void *data)
 dtl_status arena_alloc(unsigned node, arena_cache cache, size_t bytes, size_t alignment,
                        void **data)
 {
-    struct arena *arena = &arenas[node];
+    struct arena *arena = &arenas[node * ARENAS_A_NODE + cache_id(cache) % ARENAS_A_NODE];
     dtl_status status = likely(arena->id) ? DTL_OK : create(arena);
     if (status != DTL_OK)
         return status;
@@ -173,6 +182,11 @@ void arena_free(arena_cache cache, void *data)
     dallocx(data, cache);
 }
 
+void arena_free_sized(arena_cache cache, void *data, size_t bytes)
+{
+    sdallocx(data, bytes, cache);
+}
+
 static size_t allocated_bytes(unsigned id, const char *sizes)
 {
     char name[64];
@@ -186,8 +200,8 @@ size_t arenas_used_bytes(void)
 {
     size_t bytes = 0;
     bool refreshed = false;
-    for (unsigned node = 0; node < topology_node_count(); node++) {
-        unsigned id = arenas[node].id;
+    for (unsigned index = 0; index < topology_node_count() * ARENAS_A_NODE; index++) {
+        unsigned id = arenas[index].id;
         if (!id)
             continue;
         uint64_t epoch = 1;
@@ -200,10 +214,10 @@ size_t arenas_used_bytes(void)
 void arenas_reset(void)
 {
     resetting = true;
-    for (unsigned node = 0; node < topology_node_count(); node++)
-        if (arenas[node].id) {
-            arena_control(arenas[node].id, "reset", NULL, 0);
-            arena_control(arenas[node].id, "purge", NULL, 0);
+    for (unsigned index = 0; index < topology_node_count() * ARENAS_A_NODE; index++)
+        if (arenas[index].id) {
+            arena_control(arenas[index].id, "reset", NULL, 0);
+            arena_control(arenas[index].id, "purge", NULL, 0);
         }
     resetting = false;
 }

@@ -1,4 +1,4 @@
-/* jemalloc, with an arena of our own for each NUMA node. Only this module calls it. */
+/* jemalloc, with arenas of our own for each NUMA node. Only this module calls it. */
 #ifndef ALLOCATOR_ARENA_H
 #define ALLOCATOR_ARENA_H
 
@@ -25,6 +25,8 @@ size_t arena_block_size(const void *data);
 MUST_CHECK dtl_status arena_alloc(unsigned node, arena_cache cache, size_t bytes, size_t alignment,
                                   void **data);
 void arena_free(arena_cache cache, void *data);
+/* Quicker, as jemalloc need not look the size up. */
+void arena_free_sized(arena_cache cache, void *data, size_t bytes);
 
 /* In live blocks and caches. */
 size_t arenas_used_bytes(void);

@@ -47,6 +47,19 @@ static inline void block_entry_store(_Atomic uint64_t *word, struct block_entry 
         atomic_store_explicit(word, bits, memory_order_relaxed);
 }
 
+/* For a block of jemalloc's. Those that start in one grain are of one size, and evenly spaced. */
+static inline struct block_entry block_entry_of(uint8_t kind, unsigned node, const void *data,
+                                                size_t bytes)
+{
+    uint32_t stride = (uint32_t)min_size(bytes, BLOCK_MAP_GRAIN);
+    return (struct block_entry){
+        .kind = kind,
+        .node = (uint8_t)node,
+        .bias = (uint16_t)(stride - (uint32_t)((uintptr_t)data % BLOCK_MAP_GRAIN) % stride),
+        .reciprocal = UINT32_MAX / stride + 1,
+    };
+}
+
 /* Tests divisibility with one multiplication. Not for BLOCK_SPAN; false for BLOCK_NONE. */
 static inline bool block_starts_at(struct block_entry entry, const void *data)
 {

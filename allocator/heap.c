@@ -17,30 +17,29 @@ struct block {
     struct block_entry entry;
 };
 
-static void record_block(unsigned node, void *data, size_t bytes)
+static dtl_status alloc_cached(struct thread_cache *cache, size_t bytes, void **data)
 {
-    uint32_t stride = (uint32_t)min_size(bytes, BLOCK_MAP_GRAIN);
-    struct block_entry entry = {
-        .kind = bytes < BLOCK_MAP_GRAIN ? BLOCK_PACKED : BLOCK_ALONE,
-        .node = (uint8_t)node,
-        .bias = (uint16_t)(stride - (uint32_t)((uintptr_t)data % BLOCK_MAP_GRAIN) % stride),
-        .reciprocal = UINT32_MAX / stride + 1,
-    };
-    if (bytes <= CACHED_BYTES)
-        entry.kind = thread_cache_class(bytes);
-    block_entry_store(block_word(segment_of(data), data), entry);
+    struct block_stack *stack = thread_cache_stack(cache, bytes);
+    dtl_status status = stack->count > 0 ? DTL_OK : thread_cache_fill(cache, bytes);
+    if (status == DTL_OK)
+        *data = stack->blocks[--stack->count];
+    return status;
 }
 
 static dtl_status alloc_from_arena(unsigned node, size_t bytes, size_t alignment, void **data)
 {
     struct thread_cache *cache = thread_cache_open(node);
     bytes = arena_round_size(max_size(bytes, CACHE_QUANTUM), alignment);
-    dtl_status status =
-        arena_alloc(node, cache ? cache->behind : ARENA_NO_CACHE, bytes, alignment, data);
+    dtl_status status;
+    if (cache && bytes <= CACHED_BYTES) {
+        status = alloc_cached(cache, bytes, data);
+    } else {
+        status = arena_alloc(node, cache ? cache->behind : ARENA_NO_CACHE, bytes, alignment, data);
+        if (status == DTL_OK)
+            thread_cache_record(node, *data, bytes);
+    }
     if (cache)
         thread_cache_leave(cache);
-    if (status == DTL_OK)
-        record_block(node, *data, bytes);
     return status;
 }
 
@@ -153,6 +152,8 @@ static void free_to_arena(const struct block *block, void *data)
     cache->base = (uintptr_t)block->segment->mapping.base;
     cache->bytes = block->segment->mapping.bytes;
     cache->block_map = block->segment->block_map;
+    if (block->entry.kind < BLOCK_CLASS_LIMIT)
+        thread_cache_make_room(cache, block->entry.kind);
     if (!thread_cache_keep(cache, data))
         arena_free(cache->behind, data);
     thread_cache_leave(cache);

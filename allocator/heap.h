@@ -1,4 +1,4 @@
-/* The heap: jemalloc arenas of our own, one a NUMA node, on segments that grow on demand. */
+/* The heap: jemalloc arenas of our own for each NUMA node, on segments that grow on demand. */
 #ifndef ALLOCATOR_HEAP_H
 #define ALLOCATOR_HEAP_H
 

@@ -8,6 +8,9 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+/* A stack holds this many bytes, but no more than MOST_BLOCKS. */
+enum { STACK_BYTES = 32 * KIB, MOST_BLOCKS = 256 };
+
 /* Stands for the cache of any thread that has none. Never open. */
 static struct thread_cache no_cache;
 
@@ -21,6 +24,8 @@ static bool has_exit_key;
 
 static pthread_once_t classes_numbered = PTHREAD_ONCE_INIT;
 static uint8_t class_of_quanta[COUNT_OF(no_cache.class_of_quanta)];
+static size_t class_bytes[BLOCK_CLASS_LIMIT];
+static size_t slot_count;
 
 static void close_cache(struct thread_cache *cache)
 {
@@ -48,36 +53,48 @@ static void on_thread_exit(void *value)
     free(cache);
 }
 
+static uint32_t depth_of(unsigned size_class)
+{
+    size_t bytes = class_bytes[size_class];
+    return bytes ? (uint32_t)min_size(MOST_BLOCKS, STACK_BYTES / bytes) : 0;
+}
+
 static void number_classes(void)
 {
     uint8_t size_class = 0;
-    size_t class_bytes = 0;
     for (size_t quanta = 0; quanta < COUNT_OF(class_of_quanta); quanta++) {
         size_t bytes = max_size(quanta, 1) * CACHE_QUANTUM;
-        if (bytes > class_bytes) {
-            class_bytes = arena_round_size(bytes, 0);
-            size_class++;
+        if (bytes > class_bytes[size_class]) {
+            class_bytes[++size_class] = arena_round_size(bytes, 0);
+            slot_count += depth_of(size_class);
         }
         class_of_quanta[quanta] = size_class;
     }
 }
 
-uint8_t thread_cache_class(size_t bytes)
+static struct thread_cache *new_cache(void)
 {
     pthread_once(&classes_numbered, number_classes);
-    return class_of_quanta[(bytes + CACHE_QUANTUM - 1) / CACHE_QUANTUM];
+    size_t bytes = sizeof(struct thread_cache) + slot_count * sizeof(void *);
+    struct thread_cache *cache = aligned_alloc(CACHE_LINE, round_up(bytes, CACHE_LINE));
+    if (!cache)
+        return NULL;
+    memset(cache, 0, sizeof *cache);
+    memcpy(cache->class_of_quanta, class_of_quanta, sizeof class_of_quanta);
+    void **slots = cache->slots;
+    for (unsigned size_class = 0; size_class < BLOCK_CLASS_LIMIT; size_class++) {
+        cache->stacks[size_class] =
+            (struct block_stack){.depth = depth_of(size_class), .blocks = slots};
+        slots += depth_of(size_class);
+    }
+    return cache;
 }
 
 static void create_cache(void)
 {
-    size_t bytes = round_up(sizeof(struct thread_cache), CACHE_LINE);
-    struct thread_cache *cache = aligned_alloc(CACHE_LINE, bytes);
+    struct thread_cache *cache = new_cache();
     if (!cache)
         return;
-    memset(cache, 0, bytes);
-    pthread_once(&classes_numbered, number_classes);
-    memcpy(cache->class_of_quanta, class_of_quanta, sizeof class_of_quanta);
-
     pthread_mutex_lock(&lock);
     has_exit_key = has_exit_key || pthread_key_create(&exit_key, on_thread_exit) == 0;
     if (has_exit_key && pthread_setspecific(exit_key, cache) == 0) {
@@ -106,6 +123,48 @@ struct thread_cache *thread_cache_open(unsigned node)
     cache->node = node;
     cache->open = true;
     return cache;
+}
+
+void thread_cache_record(unsigned node, const void *data, size_t bytes)
+{
+    pthread_once(&classes_numbered, number_classes);
+    uint8_t kind = bytes < BLOCK_MAP_GRAIN ? BLOCK_PACKED : BLOCK_ALONE;
+    if (bytes <= CACHED_BYTES)
+        kind = class_of_quanta[bytes / CACHE_QUANTUM];
+    block_entry_store(block_word(segment_of(data), data), block_entry_of(kind, node, data, bytes));
+}
+
+dtl_status thread_cache_fill(struct thread_cache *cache, size_t bytes)
+{
+    struct block_stack *stack = thread_cache_stack(cache, bytes);
+    uint32_t wanted = stack->depth / 2;
+    uintptr_t recorded_grain = 0;
+    dtl_status status = DTL_OK;
+    /* From the top down, so that blocks are handed out in jemalloc's order, which ascends. */
+    void **top = stack->blocks + wanted;
+    for (void *block; top > stack->blocks; *--top = block) {
+        status = arena_alloc(cache->node, cache->behind, bytes, 0, &block);
+        if (status != DTL_OK)
+            break;
+        if ((uintptr_t)block / BLOCK_MAP_GRAIN != recorded_grain)
+            thread_cache_record(cache->node, block, bytes);
+        recorded_grain = (uintptr_t)block / BLOCK_MAP_GRAIN;
+    }
+    stack->count = (uint32_t)(stack->blocks + wanted - top);
+    memmove(stack->blocks, top, stack->count * sizeof *top);
+    return stack->count > 0 ? DTL_OK : status;
+}
+
+void thread_cache_make_room(struct thread_cache *cache, unsigned size_class)
+{
+    struct block_stack *stack = &cache->stacks[size_class];
+    if (stack->count < stack->depth)
+        return;
+    uint32_t older = stack->depth / 2;
+    for (uint32_t i = 0; i < older; i++)
+        arena_free_sized(cache->behind, stack->blocks[i], class_bytes[size_class]);
+    stack->count -= older;
+    memmove(stack->blocks, stack->blocks + older, stack->count * sizeof *stack->blocks);
 }
 
 bool thread_cache_ends_with(unsigned size_class, const void *data)

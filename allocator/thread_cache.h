@@ -11,11 +11,12 @@
 #include "allocator/arena.h"
 #include "allocator/block_map.h"
 
-enum { CACHED_BYTES = 1024, CACHE_QUANTUM = 16, CACHE_DEPTH = 31 };
+enum { CACHED_BYTES = 1024, CACHE_QUANTUM = 16 };
 
 struct block_stack {
-    size_t count;
-    void *blocks[CACHE_DEPTH];
+    uint32_t count;
+    uint32_t depth;
+    void **blocks;
 };
 
 struct thread_cache {
@@ -33,6 +34,7 @@ struct thread_cache {
     uint8_t class_of_quanta[CACHED_BYTES / CACHE_QUANTUM + 1];
     struct block_stack stacks[BLOCK_CLASS_LIMIT]; /* by size class; number 0 stays empty */
     struct thread_cache *next, **link;
+    void *slots[]; /* for all the stacks */
 };
 
 /* Never NULL. One that is not open holds nothing and takes nothing. */
@@ -57,14 +59,19 @@ static ALWAYS_INLINE bool thread_cache_enter(struct thread_cache *cache)
     return false;
 }
 
+static ALWAYS_INLINE struct block_stack *thread_cache_stack(struct thread_cache *cache,
+                                                            size_t bytes)
+{
+    return &cache->stacks[cache->class_of_quanta[(bytes + CACHE_QUANTUM - 1) / CACHE_QUANTUM]];
+}
+
 /* False if it has no block of that size. */
 static ALWAYS_INLINE bool thread_cache_pop(size_t bytes, void **data)
 {
     struct thread_cache *cache = this_thread_cache;
     if (unlikely(bytes > CACHED_BYTES || !thread_cache_enter(cache)))
         return false;
-    struct block_stack *stack =
-        &cache->stacks[cache->class_of_quanta[(bytes + CACHE_QUANTUM - 1) / CACHE_QUANTUM]];
+    struct block_stack *stack = thread_cache_stack(cache, bytes);
     bool found = stack->count > 0;
     if (likely(found))
         *data = stack->blocks[--stack->count];
@@ -88,7 +95,7 @@ static ALWAYS_INLINE bool thread_cache_keep(struct thread_cache *cache, void *da
                  !block_starts_at(entry, data)))
         return false;
     struct block_stack *stack = &cache->stacks[entry.kind];
-    if (unlikely(stack->count == CACHE_DEPTH || block_stack_ends_with(stack, data)))
+    if (unlikely(stack->count == stack->depth || block_stack_ends_with(stack, data)))
         return false;
     stack->blocks[stack->count++] = data;
     return true;
@@ -109,11 +116,18 @@ static ALWAYS_INLINE bool thread_cache_push(void *data)
  */
 struct thread_cache *thread_cache_open(unsigned node);
 
+/* For an entered cache whose stack for `bytes`, the size of a class, is empty. Gets one at least.
+ */
+MUST_CHECK dtl_status thread_cache_fill(struct thread_cache *cache, size_t bytes);
+
+/* For an entered cache. If that stack is full, gives the older half of it back to the arena. */
+void thread_cache_make_room(struct thread_cache *cache, unsigned size_class);
+
 /* Whether a block of that size class is the last that this thread freed. */
 bool thread_cache_ends_with(unsigned size_class, const void *data);
 
-/* Numbers the size classes from 1. `bytes` is at most CACHED_BYTES. */
-uint8_t thread_cache_class(size_t bytes);
+/* Notes a block that came from an arena in the block map. `bytes` is its whole size. */
+void thread_cache_record(unsigned node, const void *data, size_t bytes);
 
 /* Gives this thread's blocks back to their arena. */
 void thread_cache_close(void);
