@@ -2,10 +2,15 @@
 
 #include "comm/node.h"
 #include "comm/world.h"
+#include "util/backoff.h"
 
 #include <string.h>
 
 enum { RDMA_DEFAULT_ATTACHMENTS = 64, UCX_ATTACHMENTS = 32 };
+
+#define FINALIZE_PAUSE_SECONDS 0.05
+
+static bool finalize_may_hang;
 
 static bool starts_with(const char *text, const char *start)
 {
@@ -74,4 +79,19 @@ dtl_status quirks_check_attachments(const struct quirks *quirks, size_t count)
                 "Open MPI registers at most %u ranges of memory a rank; raise it with --mca "
                 "osc_rdma_max_attach, or use the heap, whose blocks need none of their own",
                 rdma_attachments);
+}
+
+void quirks_note_job(void)
+{
+    char version[MPI_MAX_LIBRARY_VERSION_STRING] = "";
+    int length;
+    if (node.ranks_on_machine < world.size &&
+        CALL_MPI(MPI_Get_library_version, version, &length) == DTL_OK && strstr(version, "ch4:ucx"))
+        finalize_may_hang = true;
+}
+
+void quirks_before_mpi_ends(void)
+{
+    if (finalize_may_hang)
+        backoff_sleep(FINALIZE_PAUSE_SECONDS);
 }

@@ -18,13 +18,10 @@ $(MPI_TESTS:$(BUILD)/%=$(BUILD)/obj/%.o): EXTRA_CFLAGS += -fopenmp
 $(MPI_TESTS): $(BUILD)/%: $(BUILD)/obj/%.o $(TEST_SUPPORT) | $(LIBDTL)
 	$(call say,LINK) $(LINK) -fopenmp $(filter %.o,$^) $(TEST_SUPPORT) $(EXTRA_LIBS) $(USE_DTL) -o $@
 
-# The runner's own parts use neither MPI nor a sanitizer.
-RUNNER := $(BUILD)/test/supervise $(BUILD)/test/mpich_pause.so
-COMPILE_RUNNER = $(call say,CC) cc -std=c11 -D_GNU_SOURCE $(WARNINGS) -O2 $< -o $@
-$(BUILD)/test/supervise: test/supervise.c
-	$(COMPILE_RUNNER)
-$(BUILD)/test/mpich_pause.so: test/mpich_pause.c
-	$(COMPILE_RUNNER) -shared -fPIC -ldl
+# The runner's own part uses neither MPI nor a sanitizer.
+RUNNER := $(BUILD)/test/supervise
+$(RUNNER): test/supervise.c
+	$(call say,CC) cc -std=c11 -D_GNU_SOURCE $(WARNINGS) -O2 $< -o $@
 
 test-programs: all $(UNIT_TESTS) $(MPI_TESTS)
 all $(UNIT_TESTS) $(MPI_TESTS): | $(RUNNER)

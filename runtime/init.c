@@ -3,6 +3,7 @@
 #include "comm/comm.h"
 #include "comm/node.h"
 #include "comm/progress.h"
+#include "comm/quirks.h"
 #include "comm/region.h"
 #include "runtime/array.h"
 #include "runtime/launcher.h"
@@ -76,6 +77,7 @@ static int on_mpi_finalize(MPI_Comm comm, int key, void *value, void *unused)
     /* There is no way back from here, so on a mismatch this rank waits for the others. */
     while (running)
         report("MPI_Finalize", stop());
+    quirks_before_mpi_ends();
     pthread_mutex_unlock(&lock);
     return MPI_SUCCESS;
 }
