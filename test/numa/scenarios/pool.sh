@@ -54,3 +54,13 @@ whole_after_kill() { # array|heap
 }
 scenario pool-whole-after-kill-array whole_after_kill array
 scenario pool-whole-after-kill-heap whole_after_kill heap
+
+fixed_heap() {
+    pool 16 16
+    export DTL_DYNAMIC_REGISTRATION=off DTL_HUGEPAGES=hugetlb
+    DTL_HEAP_SIZE=32M run_on 2 fill array 16
+    says 'filled: hugetlb.*filled: hugetlb'
+    DTL_HEAP_SIZE=128M try fill array 16
+    says 'dtl_init: .*DTL_HEAP_SIZE.*needs 64 .*32 free'
+}
+scenario pool-under-a-fixed-heap fixed_heap

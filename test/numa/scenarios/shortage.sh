@@ -66,6 +66,22 @@ unreserved_pages_run_out() { # VARIABLE=VALUE
 scenario reserve-off unreserved_pages_run_out DTL_HUGEPAGE_RESERVE=off
 scenario reserve-off-by-libhugetlbfs unreserved_pages_run_out HUGETLB_NO_RESERVE=yes
 
+unreserved_heap_runs_out() {
+    pool 2 2
+    DTL_HUGEPAGES=hugetlb DTL_HUGEPAGE_RESERVE=off try fill heap 16
+    ends_with $BUS_ERROR
+    says_only 'heap.*DTL_HUGEPAGE_RESERVE'
+}
+scenario reserve-off-heap unreserved_heap_runs_out
+
+small_mount() {
+    pool 32 32
+    mount_hugetlbfs pagesize=2M,size=8M
+    run_on 1 fill array 16
+    says_only 'warning: falling back.*mount'
+}
+scenario small-mount small_mount
+
 hugetlb_cgroup() { # FILE
     pool 32 32
     limit "$1" $((8 << 20))
@@ -78,6 +94,15 @@ hugetlb_cgroup() { # FILE
 }
 scenario hugetlb-cgroup-limit hugetlb_cgroup hugetlb.2MB.max
 scenario hugetlb-cgroup-reservation-limit hugetlb_cgroup hugetlb.2MB.rsvd.max
+
+# Each rank's array fits. Whether one is refused or finds out at its touch depends on their timing.
+hugetlb_cgroup_of_two_ranks() {
+    pool 32 32
+    limit hugetlb.2MB.max $((24 << 20))
+    try_on 2 fill array 16
+    says 'dtl\[[01]\]: .*cgroup'
+}
+scenario hugetlb-cgroup-limit-of-two-ranks hugetlb_cgroup_of_two_ranks
 
 memory_cgroup() { # array|heap
     limit memory.max $((256 << 20))
