@@ -1,0 +1,34 @@
+#ifndef BENCH_CASES_H
+#define BENCH_CASES_H
+
+#include "tools/dtl-bench/trial.h"
+
+extern const struct bench_case get_case, put_case, pieces_case, busy_get_case, busy_stream_case;
+extern const struct bench_case fetch_add_case, updates_case, barrier_case, message_case;
+extern const struct bench_case sort_case, stencil_case;
+extern const struct bench_case small_array_case, large_array_case, heap_case, threads_case;
+
+/* The one size of the cases that move a word. */
+static const size_t word_size[] = {sizeof(uint64_t), 0};
+
+static inline uint64_t scramble(uint64_t value)
+{
+    value = (value + 1) * UINT64_C(0x9e3779b97f4a7c15);
+    value = (value ^ (value >> 32)) * UINT64_C(0x9e3779b97f4a7c15);
+    return value ^ (value >> 32);
+}
+
+/* A value that no earlier sample used, so that its leftovers cannot pass. All ranks call it. */
+uint64_t fresh_stamp(void);
+
+static inline uint64_t *words_of(const struct trial *trial)
+{
+    return (uint64_t *)trial->memory->local;
+}
+
+static inline double ns_per_repeat(const struct trial *trial, double start)
+{
+    return (now_ns() - start) / (double)trial->repeats;
+}
+
+#endif

@@ -1,0 +1,26 @@
+/* The command line. */
+#ifndef BENCH_OPTIONS_H
+#define BENCH_OPTIONS_H
+
+#include "tools/dtl-bench/report/report.h"
+
+#include <stdbool.h>
+
+struct options {
+    const char *cases, *contenders; /* lists of patterns */
+    size_t size;                    /* 0 for all */
+    size_t samples;
+    bool quick, funneled, list;
+    const char *variant; /* "" for none */
+    const char *merge;   /* a file of samples, or NULL to measure */
+    report_writer *write;
+};
+
+extern struct options options;
+
+/* Exits after --help, --version or a mistake. */
+void parse_options(int argc, char **argv);
+
+_Noreturn void usage_error(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
+#endif

@@ -1,0 +1,47 @@
+/* Plain jemalloc, linked so that it is this program's malloc. */
+#include "tools/dtl-bench/program.h"
+
+#include <stdlib.h>
+
+#include <jemalloc/jemalloc.h>
+
+static void cycle_heap(size_t bytes, long repeats)
+{
+    for (long i = 0; i < repeats; i++) {
+        char *block = malloc(bytes);
+        if (!block)
+            die("out of memory");
+        *(volatile char *)block = 1;
+        free(block);
+    }
+}
+
+static uint64_t bytes_from_jemalloc(void)
+{
+    uint64_t bytes = 0;
+    size_t size = sizeof bytes;
+    mallctl("thread.allocated", &bytes, &size, NULL, 0);
+    return bytes;
+}
+
+static void start(void)
+{
+    int provided;
+    MPI_Init_thread(NULL, NULL, MPI_THREAD_FUNNELED, &provided);
+    job_join();
+
+    uint64_t before = bytes_from_jemalloc();
+    cycle_heap(1, 1);
+    if (bytes_from_jemalloc() == before)
+        die("malloc is not jemalloc's here; link it before any other allocator");
+}
+
+static void stop(void)
+{
+    MPI_Finalize();
+}
+
+static const struct contender jemalloc = {"jemalloc", .cases = "heap", .cycle_heap = cycle_heap};
+
+const struct program program = {start, stop, (const struct contender *const[]){&jemalloc, NULL},
+                                NULL};

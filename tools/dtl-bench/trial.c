@@ -1,0 +1,160 @@
+#include "tools/dtl-bench/trial.h"
+
+#include "tools/dtl-bench/options.h"
+#include "tools/dtl-bench/pattern.h"
+#include "tools/dtl-bench/report/results.h"
+
+#include <stdio.h>
+
+enum { MAX_CONTENDERS = 8, MAX_TRIALS = MAX_CONTENDERS * MAX_METHODS };
+
+/* Long enough to dwarf the clock, short enough that neighbours see the same machine. */
+#define SAMPLE_NS 8e6
+#define QUICK_SAMPLE_NS 1e5
+
+/* Each contender's memory stays open from the first case that needs it. */
+static struct {
+    const struct contender *contender;
+    struct memory *memory;
+} opened[MAX_CONTENDERS];
+static size_t opened_count;
+static char *buffer;
+
+static size_t full_memory_bytes(void)
+{
+    return options.quick ? 2 * MIB : job.one_node ? 256 * MIB : 8 * MIB;
+}
+
+size_t memory_bytes(const struct contender *contender)
+{
+    size_t bytes = full_memory_bytes();
+    return contender->capacity ? min_size(contender->capacity, bytes) : bytes;
+}
+
+static struct memory *memory_of(const struct contender *contender)
+{
+    for (size_t i = 0; i < opened_count; i++)
+        if (opened[i].contender == contender)
+            return opened[i].memory;
+
+    if (!buffer)
+        buffer = allocate_pages(full_memory_bytes());
+    struct memory *memory = contender->open(memory_bytes(contender));
+    opened[opened_count].contender = contender;
+    opened[opened_count++].memory = memory;
+
+    /* The first access to a peer's page may fault, which is no part of any case. */
+    job_barrier();
+    contender->loops->get(memory, buffer, job.target - job.rank, 0, memory->bytes, 1);
+    job_barrier();
+    return memory;
+}
+
+void close_memories(void)
+{
+    while (opened_count > 0) {
+        opened_count--;
+        opened[opened_count].contender->close(opened[opened_count].memory);
+    }
+    if (buffer)
+        release_pages(buffer, full_memory_bytes());
+    buffer = NULL;
+}
+
+void verify(const struct trial *trial, bool right)
+{
+    if (!right)
+        die("%s gave rank %d a wrong result in case %s at size %zu", trial->name, job.rank,
+            trial->bench_case->name, trial->size);
+}
+
+static bool takes_part(const struct trial *trial)
+{
+    const struct bench_case *bench_case = trial->bench_case;
+    return matches(trial->contender->cases, bench_case->name) &&
+           matches(options.contenders, trial->name) &&
+           (!trial->contender->available || trial->contender->available()) &&
+           (!bench_case->applies || bench_case->applies(trial));
+}
+
+static size_t list_trials(const struct bench_case *bench_case, size_t size,
+                          const struct contender *const *contenders, struct trial *trials)
+{
+    size_t count = 0;
+    for (; *contenders; contenders++)
+        for (int method = 0; method < MAX_METHODS; method++) {
+            const char *method_name = bench_case->methods[method];
+            if (method > 0 && !method_name)
+                break;
+            struct trial trial = {bench_case, *contenders, method, size, .repeats = 1};
+            snprintf(trial.name, sizeof trial.name, "%s%s%s%s%s", trial.contender->name,
+                     *options.variant ? "+" : "", options.variant, method ? "/" : "",
+                     method ? method_name : "");
+            if (takes_part(&trial))
+                trials[count++] = trial;
+        }
+    return count;
+}
+
+static double take_sample(const struct trial *trial)
+{
+    job_barrier();
+    return job_share(trial->bench_case->sample(trial));
+}
+
+/* Also finds how many repeats fill a sample. */
+static void warm_up(struct trial *trial)
+{
+    const struct bench_case *bench_case = trial->bench_case;
+    if (bench_case->needs_memory) {
+        trial->memory = memory_of(trial->contender);
+        trial->buffer = buffer;
+    }
+    if (bench_case->prepare)
+        bench_case->prepare(trial);
+
+    take_sample(trial);
+    if (bench_case->one_shot)
+        return;
+    double goal = options.quick ? QUICK_SAMPLE_NS : SAMPLE_NS;
+    for (;; trial->repeats *= 4) {
+        double each = take_sample(trial);
+        if (each * (double)trial->repeats >= goal / 4) {
+            trial->repeats = (long)(goal / each) + 1;
+            return;
+        }
+    }
+}
+
+static void run_size(const struct bench_case *bench_case, size_t size,
+                     const struct contender *const *contenders)
+{
+    if (options.size && options.size != size)
+        return;
+    struct trial trials[MAX_TRIALS];
+    size_t count = list_trials(bench_case, size, contenders, trials);
+    if (count > 0 && job.rank == 0)
+        fprintf(stderr, "%s: %s %zu\n", job.layout, bench_case->name, size);
+
+    for (size_t i = 0; i < count; i++)
+        warm_up(&trials[i]);
+    size_t samples = bench_case->one_shot ? (options.samples + 2) / 3 : options.samples;
+    for (size_t round = 0; round < samples; round++)
+        for (size_t i = 0; i < count; i++) {
+            const struct trial *trial = &trials[(round + i) % count]; /* none is always first */
+            double cost = take_sample(trial);
+            if (job.rank == 0)
+                results_add(job.layout, bench_case->name, size, trial->name,
+                            bench_case->unit ? bench_case->unit : "ns", cost);
+        }
+}
+
+void run_case(const struct bench_case *bench_case, const struct contender *const *contenders)
+{
+    if (!bench_case->sizes)
+        run_size(bench_case, (size_t)job.ranks, contenders);
+    for (const size_t *size = bench_case->sizes; size && *size; size++)
+        run_size(bench_case, *size, contenders);
+    if (bench_case->finish)
+        bench_case->finish();
+}
