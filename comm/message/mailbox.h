@@ -12,7 +12,7 @@
 #include <stdbool.h>
 
 enum {
-    MAILBOX_SLOTS = 4096,
+    MAILBOX_SLOTS = 2048,
     MAILBOX_INLINE_BYTES = 40,
     LINE_PAIR = 2 * CACHE_LINE /* processors fetch lines in pairs, so writers stay this far apart */
 };

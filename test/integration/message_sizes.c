@@ -4,42 +4,26 @@
  *
  * layouts: solo node windows nodes mixed relay
  */
-#include "test/support/check.h"
+#include "test/support/messages.h"
 
 #include <limits.h>
 
 enum { LAPS = 2 };
 
-static void fill(unsigned char *data, size_t bytes, unsigned seed)
-{
-    for (size_t i = 0; i < bytes; i++)
-        data[i] = (unsigned char)(i * 7 + i / 251 + seed);
-}
-
-static void check_contents(const dtl_message *message, unsigned seed)
-{
-    const unsigned char *data = message->data;
-    CHECK((uintptr_t)data % 64 == 0);
-    for (size_t i = 0; i < message->bytes; i++)
-        CHECK(data[i] == (unsigned char)(i * 7 + i / 251 + seed));
-}
-
 /* Every rank starts a buffer round the ring, and each stop rewrites it. */
 static void pass_round(size_t bytes, int tag)
 {
-    int next = (dtl_rank() + 1) % dtl_size();
-    int previous = (dtl_rank() + dtl_size() - 1) % dtl_size();
     void *buffer;
     CHECK_OK(dtl_get_buffer(bytes, 0, &buffer));
     for (int hop = 0; hop < LAPS * dtl_size(); hop++) {
-        fill(buffer, bytes, (unsigned)(hop * 16 + dtl_rank()));
-        CHECK_OK(dtl_send(next, tag, buffer, bytes, DTL_FOREVER));
+        fill_numbered(buffer, bytes, hop * 16 + dtl_rank());
+        CHECK_OK(dtl_send(next_rank(), tag, buffer, bytes, DTL_FOREVER));
         dtl_message message;
-        CHECK_OK(dtl_recv(previous, tag, DTL_FOREVER, &message));
-        CHECK_EQUAL(message.bytes, bytes);
-        CHECK_EQUAL(message.rank, previous);
+        CHECK_OK(dtl_recv(previous_rank(), tag, DTL_FOREVER, &message));
+        CHECK_EQUAL(message.rank, previous_rank());
         CHECK_EQUAL(message.tag, tag);
-        check_contents(&message, (unsigned)(hop * 16 + previous));
+        CHECK_EQUAL((uintptr_t)message.data % 64, 0);
+        check_numbered(&message, bytes, hop * 16 + previous_rank());
         buffer = message.data;
     }
     CHECK_OK(dtl_return_buffer(buffer));
@@ -47,16 +31,32 @@ static void pass_round(size_t bytes, int tag)
 
 static void send_part_of_a_buffer(void)
 {
-    void *buffer;
-    CHECK_OK(dtl_get_buffer(100000, 0, &buffer));
-    fill(buffer, 100, 5);
-    CHECK_OK(dtl_send(dtl_rank(), 1, buffer, 100, 0));
+    CHECK_OK(dtl_send(next_rank(), 1, get_numbered(LARGE_BYTES, 5), 100, 0));
+    expect_numbered(previous_rank(), 1, 100, 5);
+}
+
+static void send_copies(void)
+{
+    static unsigned char data[LARGE_BYTES];
+    fill_numbered(data, sizeof data, 6);
+    CHECK_OK(dtl_send_copy(next_rank(), 2, data, sizeof data, DTL_FOREVER));
+    fill_numbered(data, sizeof data, 7);
+    CHECK_OK(dtl_send_copy(next_rank(), 2, NULL, 0, DTL_FOREVER));
+    expect_numbered(previous_rank(), 2, sizeof data, 6);
+    expect_numbered(previous_rank(), 2, 0, 0);
+}
+
+/* Only the buffer itself, and no copy, can bring back the address that it left from. */
+static void bounce_without_a_copy(void)
+{
+    if (!dtl_shares_memory(0) || !dtl_shares_memory(dtl_size() - 1))
+        return;
+    void *buffer = get_numbered(SMALL_BYTES, 8);
+    CHECK_OK(dtl_send(next_rank(), 3, buffer, SMALL_BYTES, 0));
     dtl_message message;
-    CHECK_OK(dtl_recv(dtl_rank(), 1, 0, &message));
-    CHECK(message.data == buffer);
-    CHECK_EQUAL(message.bytes, 100);
-    check_contents(&message, 5);
-    CHECK_OK(dtl_return_buffer(message.data));
+    CHECK_OK(dtl_recv(previous_rank(), 3, DTL_FOREVER, &message));
+    CHECK_OK(dtl_send(previous_rank(), 4, message.data, SMALL_BYTES, 0));
+    CHECK(expect_numbered(next_rank(), 4, SMALL_BYTES, 8).data == buffer);
 }
 
 int main(void)
@@ -66,9 +66,11 @@ int main(void)
     test_start();
     for (size_t i = 0; i < count; i++)
         pass_round(sizes[i], i % 2 ? INT_MAX : 0);
-    send_part_of_a_buffer();
-    size_t messages = count * LAPS * (size_t)dtl_size() + 1;
+    size_t messages = count * LAPS * (size_t)dtl_size();
     CHECK_EQUAL(dtl_counter_value(DTL_COUNT_MESSAGES_SENT), messages);
     CHECK_EQUAL(dtl_counter_value(DTL_COUNT_MESSAGES_RECEIVED), messages);
+    send_part_of_a_buffer();
+    send_copies();
+    bounce_without_a_copy();
     return test_finish();
 }
