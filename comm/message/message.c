@@ -44,7 +44,8 @@ dtl_status messages_quiesce(void)
 
 void messages_stop(void)
 {
-    is_running = is_closing = false;
+    is_running = false;
+    is_closing = false;
     payloads_stop();
     outbox_stop();
     backlog_clear();

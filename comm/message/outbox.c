@@ -96,6 +96,7 @@ void outbox_stop(void)
     free(parcels);
     requests = NULL;
     parcels = NULL;
-    capacity = next_to_test = count = 0;
+    capacity = next_to_test = 0;
+    count = 0;
     returned_tag_count = first_fresh_tag = 0;
 }
