@@ -44,7 +44,7 @@ install: all
 	$(call install_library,dtl)
 	$(call install_files,644,$(INCLUDEDIR),include/dtl.h)
 	$(call install_files,644,$(INCLUDEDIR)/dtl,$(HEADERS))
-	$(call install_files,755,$(BINDIR),$(TOOLS))
+	$(call install_files,755,$(BINDIR),$(BUILD)/bin/dtl-info)
 	$(call install_template,$(LIBDIR)/pkgconfig,packaging/dtl.pc.in)
 	$(call install_template,$(LIBDIR)/cmake/dtl,packaging/dtl-config.cmake.in)
 	$(call install_template,$(LIBDIR)/cmake/dtl,packaging/dtl-config-version.cmake.in)
@@ -53,7 +53,7 @@ uninstall:
 	$(call uninstall_library,dtl)
 	$(call uninstall_files,$(INCLUDEDIR),dtl.h)
 	$(call uninstall_files,$(INCLUDEDIR)/dtl,$(HEADERS))
-	$(call uninstall_files,$(BINDIR),$(TOOLS))
+	$(call uninstall_files,$(BINDIR),dtl-info)
 	$(call uninstall_files,$(LIBDIR)/pkgconfig,dtl.pc)
 	$(call uninstall_files,$(LIBDIR)/cmake/dtl,dtl-config.cmake dtl-config-version.cmake)
 	for folder in $(call staged,$(INCLUDEDIR)/dtl) $(call staged,$(LIBDIR)/cmake/dtl); do \

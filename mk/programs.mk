@@ -9,4 +9,4 @@ $(BUILD)/obj/examples/%.o: EXTRA_CFLAGS += -fopenmp
 $(EXAMPLES): $(BUILD)/%: $(BUILD)/obj/%.o | $(LIBDTL)
 	$(call say,LINK) $(LINK) -fopenmp $(filter %.o,$^) $(EXTRA_LIBS) $(USE_DTL) -o $@
 
-all: $(if $(INFO_OBJECTS),$(BUILD)/bin/dtl-info) $(EXAMPLES)
+all: $(BUILD)/bin/dtl-info $(EXAMPLES)

@@ -24,7 +24,7 @@ says_hello ./hello_static
 capture 0 readelf -d hello_static
 not_printed libdtl.so
 
-if command -v gfortran >/dev/null; then
+if [[ -f $BUILD/lib/libdtl_fortran.a ]] && command -v gfortran >/dev/null; then
     read -ra flags < <(pkg-config --cflags --libs dtl-fortran)
     gfortran -fopenmp "$root/examples/histogram.f90" "${flags[@]}" -o histogram
     capture 0 "$root/test/launch" node ./histogram
