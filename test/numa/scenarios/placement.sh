@@ -32,6 +32,8 @@ for pages in hugetlb thp small; do
     scenario "heap-$pages-shared" on_the_heap $pages 2
 done
 
+scenario first-touch-of-one-page-from-two-nodes run_on 2 split_page
+
 # Nothing is demanded of the figure: it is Open MPI's, and is shown beside DTL's.
 by_mpi_win_allocate() {
     command -v mpi_window >/dev/null || skip "Open MPI is not installed"

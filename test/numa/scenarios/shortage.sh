@@ -66,6 +66,14 @@ unreserved_pages_run_out() { # VARIABLE=VALUE
 scenario reserve-off unreserved_pages_run_out DTL_HUGEPAGE_RESERVE=off
 scenario reserve-off-by-libhugetlbfs unreserved_pages_run_out HUGETLB_NO_RESERVE=yes
 
+a_peers_unreserved_pages_run_out() {
+    pool 2 2
+    DTL_HUGEPAGES=hugetlb DTL_HUGEPAGE_RESERVE=off try_on 2 touch_beyond_pool
+    says 'dtl.0.: dtl_touch: the kernel has no pages'
+    says 'dtl.1.: bus error .* another rank.*DTL_HUGEPAGE_RESERVE'
+}
+scenario reserve-off-on-a-peer a_peers_unreserved_pages_run_out
+
 unreserved_heap_runs_out() {
     pool 2 2
     DTL_HUGEPAGES=hugetlb DTL_HUGEPAGE_RESERVE=off try fill heap 16
