@@ -124,7 +124,6 @@ typedef dtl_status attempt(const struct span_request *request, struct backing ba
 static dtl_status follow_policy(const struct span_request *request, attempt *try, struct span *span)
 {
     static atomic_flag said = ATOMIC_FLAG_INIT;
-    static atomic_flag said_no_pool = ATOMIC_FLAG_INIT;
     bool supply_short;
     if (request->pages == DTL_PAGES_HUGETLB ||
         (request->pages == DTL_PAGES_AUTO && backing_has_pool(request->page_size))) {
@@ -136,10 +135,6 @@ static dtl_status follow_policy(const struct span_request *request, attempt *try
             return fail(status, "%s or set DTL_HUGEPAGES=auto", error_cause());
         log_warn_once(&said, "falling back from the hugetlb pool to transparent huge pages: %s",
                       error_cause());
-    } else if (request->pages == DTL_PAGES_AUTO && !atomic_flag_test_and_set(&said_no_pool)) {
-        /* Most machines have no pool, so this is no warning. */
-        log_line(LOG_INFO, "the hugetlb pool of %s pages is empty; trying transparent huge pages",
-                 SIZE_TEXT(request->page_size));
     }
     return try(request, without_pool(request), span, &supply_short);
 }
