@@ -16,6 +16,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 struct adoption {
@@ -158,12 +159,11 @@ static char *private_copy(const struct span *span)
 /* False if the range had to stay on the file, copy-on-write, for want of a copy. */
 static bool switch_to_copy(const struct span *span, char *copy)
 {
-    if (copy && mremap(copy, span->bytes, span->bytes, MREMAP_MAYMOVE | MREMAP_FIXED, span->data) !=
-                    MAP_FAILED)
+    /* Not mremap: UCX 1.13 replaces it with one that fails on MREMAP_FIXED. */
+    if (copy && syscall(SYS_mremap, copy, span->bytes, span->bytes, MREMAP_MAYMOVE | MREMAP_FIXED,
+                        span->data) != -1)
         return true;
-    (void)mmap(span->data, span->bytes, PROT_READ | PROT_WRITE,
-               MAP_PRIVATE | MAP_FIXED | MAP_NORESERVE, segment_file(span->segment),
-               (off_t)span->segment_offset);
+    segment_map_privately(span->segment, span->segment_offset, span->bytes, span->data);
     if (copy)
         munmap(copy, span->bytes);
     return false;
@@ -173,6 +173,8 @@ static void undo(struct adoption **link)
 {
     struct adoption *adoption = *link;
     *link = adoption->next;
+    /* Loses nothing of a shared mapping, and tells MPI's registration cache that the pages go. */
+    madvise(adoption->span.data, adoption->span.bytes, MADV_DONTNEED);
     sigset_t signals = block_signals();
     bool copied = switch_to_copy(&adoption->span, private_copy(&adoption->span));
     pthread_sigmask(SIG_SETMASK, &signals, NULL);

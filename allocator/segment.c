@@ -5,6 +5,8 @@
 
 #include <pthread.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 struct slot {
     struct segment segment;
@@ -146,13 +148,19 @@ bool segment_kept_pages(const struct segment *segment, size_t offset, size_t byt
     return offset < slot->kept_end && offset + bytes > slot->kept_start;
 }
 
+void segment_map_privately(const struct segment *segment, size_t offset, size_t bytes, void *at)
+{
+    /* Not mmap: MPI libraries hook it, and a forked child may find their locks held. */
+    syscall(SYS_mmap, at, bytes, (long)(PROT_READ | PROT_WRITE),
+            (long)(MAP_PRIVATE | MAP_FIXED | MAP_NORESERVE), (long)segment_file(segment), offset);
+}
+
 void segments_detach(void)
 {
     for (unsigned index = 0; index < slot_count; index++) {
-        const struct mapping *mapping = &slots[index].segment.mapping;
+        const struct segment *segment = &slots[index].segment;
         slots[index].pinned = true; /* the pages are the parent's, so the child punches none */
-        if (mapping->ticket.descriptor >= 0)
-            (void)mmap(mapping->base, mapping->bytes, PROT_READ | PROT_WRITE,
-                       MAP_PRIVATE | MAP_FIXED | MAP_NORESERVE, mapping->ticket.descriptor, 0);
+        if (segment_file(segment) >= 0)
+            segment_map_privately(segment, 0, segment->mapping.bytes, segment->mapping.base);
     }
 }

@@ -57,6 +57,9 @@ void segment_punch(const struct segment *segment, size_t offset, size_t bytes, b
 /* Whether a free range may hold pages that segment_punch had to leave. If not, it reads as zero. */
 bool segment_kept_pages(const struct segment *segment, size_t offset, size_t bytes);
 
+/* Maps part of the segment's file over `at`, copy-on-write. */
+void segment_map_privately(const struct segment *segment, size_t offset, size_t bytes, void *at);
+
 /* In a forked child: makes its stores to the segments its own. */
 void segments_detach(void);
 
