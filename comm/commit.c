@@ -100,6 +100,14 @@ static dtl_status announce(struct team *team, dtl_status own, uint32_t id)
     return status;
 }
 
+static dtl_status expose(const struct region_memory *memory, struct team *team,
+                         struct window *window, struct terms terms)
+{
+    dtl_status status = window ? window_open(window) : DTL_OK;
+    return status == DTL_OK ? region_expose(memory, team, window, terms.id, terms.generation, 0)
+                            : status;
+}
+
 dtl_status commit_array(struct team *team, dtl_status own, const struct region_memory *memory,
                         bool is_large, dtl_gptr *at)
 {
@@ -118,8 +126,7 @@ dtl_status commit_array(struct team *team, dtl_status own, const struct region_m
     if (window)
         status = window_create(team, terms.id, memory->data, memory->bytes, &window);
     if (status == DTL_OK)
-        status = announce(team, region_expose(memory, team, window, terms.id, terms.generation, 0),
-                          terms.id);
+        status = announce(team, expose(memory, team, window, terms), terms.id);
     if (status == DTL_OK) {
         team_hold(team);
         *at = gptr_make(world.rank, terms.id, terms.generation, 0);

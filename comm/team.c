@@ -48,6 +48,8 @@ dtl_status team_check_comm(MPI_Comm comm)
     int is_inter = 1;
     dtl_status status =
         comm == MPI_COMM_NULL ? DTL_OK : CALL_MPI(MPI_Comm_test_inter, comm, &is_inter);
+    if (status == DTL_ERR_MPI) /* this rank could not tell the others, who may be waiting */
+        gate_require(status);
     if (status == DTL_OK && is_inter)
         return fail(DTL_ERR_INVALID,
                     "the communicator is %s; pass an intracommunicator that this rank is in",
@@ -268,11 +270,24 @@ static dtl_status build_subteam(struct team *team, MPI_Comm comm)
     return status == DTL_OK ? find_board(team) : status;
 }
 
+/* The other members are waiting, so this rank goes as far as telling them. */
+static dtl_status refuse_subteam(MPI_Comm comm)
+{
+    struct team stand_in = {.comm = MPI_COMM_NULL, .request = MPI_REQUEST_NULL};
+    dtl_status status = duplicate_for(&stand_in, comm);
+    if (status == DTL_OK)
+        status = agree(&stand_in, OPERATION_TEAM, fail_malloc("a team"));
+    if (stand_in.request != MPI_REQUEST_NULL) /* MPI would go on writing to this stack */
+        gate_require(status);
+    empty_team(&stand_in);
+    return status;
+}
+
 static dtl_status create_subteam(MPI_Comm comm, struct team **result)
 {
     struct team *team = malloc(sizeof *team);
-    if (!team) /* without one this rank cannot even tell the others */
-        error_fatal("malloc has no memory for a team, whose other members are waiting");
+    if (!team)
+        return refuse_subteam(comm);
     *team = (struct team){.comm = MPI_COMM_NULL,
                           .user_comm = MPI_COMM_NULL,
                           .request = MPI_REQUEST_NULL,

@@ -36,19 +36,26 @@ bool windows_need_turns(void)
     return quirks.crashes_on_own_swap;
 }
 
-/* Peers are free to access the window from here on, so a failure cannot be undone. */
-static void open_epoch(struct window *window, struct team *team)
+static void take_charge_of(struct window *window, struct team *team)
 {
     window->team = team;
     flush_watch(window);
-    REQUIRE_MPI(MPI_Win_set_errhandler, window->handle, MPI_ERRORS_RETURN);
-    REQUIRE_MPI(MPI_Win_lock_all, MPI_MODE_NOCHECK, window->handle);
+}
+
+dtl_status window_open(struct window *window)
+{
+    dtl_status status = CALL_MPI(MPI_Win_set_errhandler, window->handle, MPI_ERRORS_RETURN);
+    if (status == DTL_OK)
+        status = CALL_MPI(MPI_Win_lock_all, MPI_MODE_NOCHECK, window->handle);
+    window->is_open = status == DTL_OK;
+    return status;
 }
 
 static void close_window(struct window *window)
 {
     flush_forget(window);
-    REQUIRE_MPI(MPI_Win_unlock_all, window->handle);
+    if (window->is_open)
+        REQUIRE_MPI(MPI_Win_unlock_all, window->handle);
     REQUIRE_MPI(MPI_Win_free, &window->handle);
 }
 
@@ -82,7 +89,7 @@ dtl_status windows_start(void)
                      error_cause());
             return status;
         }
-        open_epoch(window, team);
+        take_charge_of(window, team);
         dynamic_count++;
         if (status != DTL_OK)
             return status;
@@ -90,6 +97,8 @@ dtl_status windows_start(void)
     dtl_status status = check_model(&dynamic[FOR_SEGMENTS]);
     if (status == DTL_OK)
         status = quirks_find(dynamic[FOR_SEGMENTS].handle, &quirks);
+    for (int i = 0; i < DYNAMIC_COUNT && status == DTL_OK; i++)
+        status = window_open(&dynamic[i]);
     if (status == DTL_OK && windows_need_turns())
         status =
             window_attach(&dynamic[FOR_SEGMENTS], &node.own->control->turns, sizeof(struct turns));
@@ -165,7 +174,7 @@ dtl_status window_create(struct team *team, uint32_t id, void *data, size_t byte
     counter_add(DTL_COUNT_WINDOWS, 1);
     team_hold(team);
     (*window)->order = id;
-    open_epoch(*window, team);
+    take_charge_of(*window, team);
     list_window(*window);
     return status;
 }

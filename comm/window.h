@@ -14,6 +14,7 @@ struct window {
     uint64_t order; /* the same on every member; windows that are left get freed in this order */
     struct window *next;
     atomic_size_t attachments;
+    bool is_open;
 
     /* The state of flush.c. */
     int unflushed_rank;
@@ -47,6 +48,9 @@ void window_unreserve(struct window *window);
 MUST_CHECK dtl_status window_create(struct team *team, uint32_t id, void *data, size_t bytes,
                                     struct window **window);
 size_t window_lead(const void *data);
+
+/* Starts the epoch. Members must agree on the result before any uses the window. */
+MUST_CHECK dtl_status window_open(struct window *window);
 
 /* Collective. */
 void window_destroy(struct window *window);

@@ -201,11 +201,13 @@ static dtl_status ensure_mpi(bool may_start)
     if (deserted)
         return fail(DTL_ERR_STATE, "an earlier start or stop timed out, so the ranks are out of "
                                    "step; end the program");
-    if (MPI_Finalized(&ended) != MPI_SUCCESS || ended)
+    if (MPI_Finalized(&ended) != MPI_SUCCESS || MPI_Initialized(&started) != MPI_SUCCESS)
+        gate_require(fail(DTL_ERR_MPI, "MPI cannot say whether it is running"));
+    if (ended)
         return fail(DTL_ERR_STATE,
                     "MPI has ended and cannot start again; to use DTL more than once, call "
                     "MPI_Init_thread before the first dtl_init and MPI_Finalize at the end");
-    if (MPI_Initialized(&started) == MPI_SUCCESS && started)
+    if (started)
         return DTL_OK;
     if (!may_start)
         return fail(DTL_ERR_STATE, "MPI is not running; call MPI_Init_thread first");

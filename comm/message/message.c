@@ -16,8 +16,9 @@ static atomic_bool is_closing;
 
 dtl_status messages_start(void)
 {
-    if (!node_is_world())
-        payloads_start();
+    dtl_status status = node_is_world() ? DTL_OK : payloads_start();
+    if (status != DTL_OK)
+        return status;
     peers = calloc((size_t)world.size, sizeof *peers);
     if (!peers)
         return fail_malloc("the list of ranks");

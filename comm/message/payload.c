@@ -33,11 +33,11 @@ static struct extent extent_of(size_t bytes)
     return (struct extent){(int)(round_up(bytes, POOL_COARSE_GRAIN) / POOL_COARSE_GRAIN), grain};
 }
 
-void payloads_start(void)
+dtl_status payloads_start(void)
 {
     comm = world_duplicate();
-    REQUIRE_MPI(MPI_Type_contiguous, (int)POOL_COARSE_GRAIN, MPI_BYTE, &grain);
-    REQUIRE_MPI(MPI_Type_commit, &grain);
+    dtl_status status = CALL_MPI(MPI_Type_contiguous, (int)POOL_COARSE_GRAIN, MPI_BYTE, &grain);
+    return status == DTL_OK ? CALL_MPI(MPI_Type_commit, &grain) : status;
 }
 
 dtl_status payload_offer(int rank, int tag, struct buffer *buffer, size_t bytes)
@@ -130,6 +130,7 @@ void payloads_stop(void)
     /* Every rank's offers have been matched, so nothing here waits for a peer's program. */
     while (scrap_request != MPI_REQUEST_NULL || backlog_find(DTL_ANY_RANK, DTL_ANY_TAG))
         payloads_discard();
-    (void)CALL_MPI(MPI_Type_free, &grain);
+    if (grain != MPI_DATATYPE_NULL)
+        (void)CALL_MPI(MPI_Type_free, &grain);
     (void)CALL_MPI(MPI_Comm_free, &comm);
 }

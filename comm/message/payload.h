@@ -9,7 +9,7 @@
 #include "comm/message/backlog.h"
 
 /* Collective. */
-void payloads_start(void);
+MUST_CHECK dtl_status payloads_start(void);
 
 /* Finishes a discard that is under way. */
 void payloads_stop(void);
