@@ -1,6 +1,11 @@
 #include "comm/gate.h"
 
+#include "util/backoff.h"
+
 #include <pthread.h>
+
+#define RETRY_SECONDS 1e-3
+enum { MOST_TRIES = 10 };
 
 static int thread_level;
 /* Recursive, because MPI calls back into DTL when a communicator is freed. */
@@ -70,4 +75,11 @@ void gate_require(dtl_status status)
     if (status != DTL_OK)
         error_fatal("%s. Other ranks may be waiting in this collective call, so the job ends",
                     error_cause());
+}
+
+void gate_pause_or_end(int failures, const char *consequence)
+{
+    if (failures == MOST_TRIES)
+        error_fatal("%s, so the job ends: %s", consequence, error_cause());
+    backoff_sleep(failures * RETRY_SECONDS);
 }

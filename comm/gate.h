@@ -34,4 +34,14 @@ void gate_require(dtl_status status);
 /* For a collective call: peers may be inside it, so a failure here ends the job. */
 #define REQUIRE_MPI(function, ...) gate_require(CALL_MPI(function, __VA_ARGS__))
 
+/*
+ * For a step that a peer already counts on, and whose failure leaves nothing done. A shortage may
+ * pass, so it is tried a few times before the job ends with the words `consequence`.
+ */
+#define INSIST(step, consequence)                                                                  \
+    for (int failures = 0; unlikely((step) != DTL_OK);)                                            \
+    gate_pause_or_end(++failures, consequence)
+
+void gate_pause_or_end(int failures, const char *consequence);
+
 #endif

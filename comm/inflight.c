@@ -13,12 +13,24 @@ dtl_status inflight_add(struct inflight *inflight, int rank, MPI_Request **reque
     return DTL_OK;
 }
 
+/* The others must be finished even so, or MPI would go on using the caller's buffers. */
+static dtl_status finish_after_failure(struct inflight *inflight, dtl_status status)
+{
+    for (inflight->count--; inflight->count > 0; inflight->count--) {
+        struct waiter waiter = wait_uninterruptibly("an access through MPI");
+        status = first_error(status, wait_request(&inflight->requests[inflight->count - 1], &waiter));
+    }
+    return status;
+}
+
 dtl_status inflight_wait(struct inflight *inflight, struct waiter *waiter)
 {
     while (inflight->count > 0) {
         int last = inflight->count - 1;
         int done = 0;
         dtl_status status = CALL_MPI(MPI_Test, &inflight->requests[last], &done, MPI_STATUS_IGNORE);
+        if (unlikely(status == DTL_ERR_MPI))
+            return finish_after_failure(inflight, status);
         if (status == DTL_OK && !done)
             status = wait_step(waiter);
         if (status != DTL_OK)

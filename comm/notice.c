@@ -84,7 +84,9 @@ static bool receive_one(void)
         return false;
     int arrived = 0;
     MPI_Status envelope;
-    if (CALL_MPI(MPI_Test, &receive, &arrived, &envelope) != DTL_OK || !arrived)
+    if (CALL_MPI(MPI_Test, &receive, &arrived, &envelope) != DTL_OK)
+        error_fatal("a message from another rank was lost, so the job ends: %s", error_cause());
+    if (!arrived)
         return false;
     act_on_notice(envelope.MPI_SOURCE);
     return true;

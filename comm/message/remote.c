@@ -110,9 +110,8 @@ static dtl_status send_apart(int rank, struct heading heading, struct loan loan,
         outbox_return_tag(payload_tag);
         return status;
     }
-    if (payload_offer(rank, payload_tag, loan.buffer, heading.bytes) != DTL_OK)
-        error_fatal("a message was announced to rank %d and cannot follow: %s", rank,
-                    error_cause());
+    INSIST(payload_offer(rank, payload_tag, loan.buffer, heading.bytes),
+           "a message was announced and cannot follow");
     loan_end(loan);
     *sent = true;
     return DTL_OK;
@@ -139,9 +138,8 @@ dtl_status remote_ask_for_receipt(int rank)
 
 static void send_receipt(int rank)
 {
-    if (post_alone(rank, RECEIPT) != DTL_OK)
-        error_fatal("rank %d would wait for ever to learn that its message was taken: %s", rank,
-                    error_cause());
+    INSIST(post_alone(rank, RECEIPT),
+           "a sender would wait for ever to learn that its message was taken");
 }
 
 void remote_note_taken(int rank)
@@ -166,8 +164,7 @@ static void file_message(int sender, const struct heading *heading)
         arrival.carriage = CARRIED_APART;
         arrival.payload_tag = heading->payload_tag;
     }
-    if (backlog_add(&arrival) != DTL_OK)
-        error_fatal("a message from rank %d would be lost: %s", sender, error_cause());
+    INSIST(backlog_add(&arrival), "a message that has arrived would be lost");
 }
 
 void remote_accept(int sender, const void *notice)
@@ -191,5 +188,5 @@ void remote_say_farewell(void)
     /* A rank is also owed the news that it could still ask for, so that nothing need follow. */
     for (int rank = 0; rank < world.size; rank++)
         if (peers[rank].was_contacted || (!dtl_shares_memory(rank) && has_news(&peers[rank])))
-            gate_require(post_alone(rank, FAREWELL));
+            INSIST(post_alone(rank, FAREWELL), "a peer would wait for ever in dtl_finalize");
 }
