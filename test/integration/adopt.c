@@ -56,6 +56,7 @@ int main(void)
     test_start();
     bad_ranges();
     free_gives_it_back(globals + PAGE, PAGE);
+    free_gives_it_back(globals + PAGE, PAGE); /* only private memory can be adopted */
     CHECK(globals[PAGE - 1] == 0 && globals[2 * PAGE] == 0);
 
     char *large = aligned_alloc(PAGE, 3 * MIB);
