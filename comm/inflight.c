@@ -18,7 +18,8 @@ static dtl_status finish_after_failure(struct inflight *inflight, dtl_status sta
 {
     for (inflight->count--; inflight->count > 0; inflight->count--) {
         struct waiter waiter = wait_uninterruptibly("an access through MPI");
-        status = first_error(status, wait_request(&inflight->requests[inflight->count - 1], &waiter));
+        status =
+            first_error(status, wait_request(&inflight->requests[inflight->count - 1], &waiter));
     }
     return status;
 }

@@ -37,7 +37,7 @@ static ALWAYS_INLINE char *locate_mapped_in(dtl_gptr at, size_t bytes, unsigned 
         return NULL;
     if (unlikely(entry.head & ENTRY_SUBTEAM) && !is_member_of(at))
         return NULL;
-    /* Pairs with the store in node_map_segment. */
+    /* Pairs with the store in node_require_segment. */
     char *segment =
         atomic_load_explicit(&owner->segments[head_segment(entry.head)], memory_order_acquire);
     *region_bytes = entry.bytes;

@@ -198,25 +198,28 @@ void node_share_segment(const struct segment *segment)
     pthread_mutex_unlock(&segment_lock);
 }
 
+dtl_status node_require_segment(struct neighbour *neighbour, unsigned segment, char **base)
+{
+    dtl_status status = DTL_OK;
+    pthread_mutex_lock(&segment_lock);
+    *base = neighbour->segments[segment];
+    if (!*base)
+        status = peer_file_map(&neighbour->control->segments[segment], base);
+    if (status == DTL_OK)
+        neighbour->segments[segment] = *base;
+    pthread_mutex_unlock(&segment_lock);
+    return status;
+}
+
 char *node_map_segment(struct neighbour *neighbour, unsigned segment)
 {
     char *base = neighbour->segments[segment];
-    if (base || neighbour->unmappable)
+    if (base || neighbour->unmappable || node_require_segment(neighbour, segment, &base) == DTL_OK)
         return base;
-    pthread_mutex_lock(&segment_lock);
-    base = neighbour->segments[segment];
-    if (!base && !neighbour->unmappable) {
-        if (peer_file_map(&neighbour->control->segments[segment], &base) == DTL_OK) {
-            neighbour->segments[segment] = base;
-        } else {
-            base = NULL;
-            neighbour->unmappable = true;
-            log_line(LOG_WARN, "rank %d will be reached through MPI, which is slower: %s",
-                     neighbour->rank, error_cause());
-        }
-    }
-    pthread_mutex_unlock(&segment_lock);
-    return base;
+    if (!atomic_exchange(&neighbour->unmappable, true))
+        log_line(LOG_WARN, "rank %d will be reached through MPI, which is slower: %s",
+                 neighbour->rank, error_cause());
+    return NULL;
 }
 
 int dtl_shares_memory(int rank)

@@ -67,4 +67,8 @@ void node_share_segment(const struct segment *segment);
 /* Maps a neighbour's segment on first use. NULL, with a warning, if that cannot be done. */
 char *node_map_segment(struct neighbour *neighbour, unsigned segment);
 
+/* For a caller with no other way to the memory: tries even after an earlier failure. */
+MUST_CHECK dtl_status node_require_segment(struct neighbour *neighbour, unsigned segment,
+                                           char **base);
+
 #endif

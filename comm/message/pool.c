@@ -167,12 +167,12 @@ bool pool_expects_room(size_t bytes)
 dtl_status pool_locate(struct buffer_place place, struct buffer **buffer)
 {
     struct neighbour *owner = &node.neighbours[place.owner];
-    char *segment = node_map_segment(owner, place.segment);
-    if (unlikely(!segment))
+    char *segment = owner->segments[place.segment];
+    if (unlikely(!segment) && node_require_segment(owner, place.segment, &segment) != DTL_OK)
         return fail(DTL_ERR_SYSTEM,
-                    "the message is in memory of rank %d that cannot be mapped here; raise ulimit "
-                    "-v, or set DTL_TRANSPORT=mpi",
-                    owner->rank);
+                    "the message is in memory of rank %d, and stays queued: %s, or set "
+                    "DTL_TRANSPORT=mpi",
+                    owner->rank, error_cause());
     *buffer = (void *)(segment + place.offset);
     return DTL_OK;
 }

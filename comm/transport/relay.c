@@ -87,17 +87,19 @@ static dtl_status ask(int rank, struct order *order, size_t order_bytes, void *r
                 order->verb == UPDATES ? order->bytes / word_bytes(order->type) : 1);
     counter_add(DTL_COUNT_MPI_BYTES, order->bytes);
 
-    struct inflight inflight = {
-        .count = 2, .ranks = {rank, rank}, .requests = {MPI_REQUEST_NULL, MPI_REQUEST_NULL}};
+    struct inflight sending = {.count = 1, .ranks = {rank}, .requests = {MPI_REQUEST_NULL}};
+    struct inflight receiving = sending;
     dtl_status status = CALL_MPI(MPI_Irecv, reply, (int)reply_bytes, MPI_BYTE, rank,
-                                 order->reply_tag, notice_comm(), &inflight.requests[0]);
+                                 order->reply_tag, notice_comm(), &receiving.requests[0]);
     if (status != DTL_OK)
         return status;
     status = CALL_MPI(MPI_Isend, order, (int)order_bytes, MPI_BYTE, rank, NOTICE_TAG, notice_comm(),
-                      &inflight.requests[1]);
+                      &sending.requests[0]);
     if (status != DTL_OK)
-        REQUIRE_MPI(MPI_Cancel, &inflight.requests[0]);
-    return first_error(status, inflight_finish(&inflight));
+        REQUIRE_MPI(MPI_Cancel, &receiving.requests[0]);
+    else if (inflight_finish(&sending) != DTL_OK) /* a reply may or may not come */
+        error_fatal("an access to rank %d was lost, so the job ends: %s", rank, error_cause());
+    return first_error(status, inflight_finish(&receiving));
 }
 
 static dtl_status relay_put(const struct target *to, const void *from, struct inflight *inflight)
