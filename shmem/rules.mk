@@ -45,11 +45,12 @@ $(BUILD)/bin/dtl-oshcc: shmem/dtl-oshcc.in shmem/dtl-oshrun.in $(BUILD)/shmem-pa
 $(BUILD)/bin/dtl-oshc++ $(BUILD)/bin/dtl-oshrun: $(BUILD)/bin/dtl-oshcc ;
 
 shmem: $(LIBDTL_SHMEM) $(BUILD)/lib/libdtl-shmem.a $(addprefix $(BUILD)/bin/,$(SHMEM_WRAPPERS))
+all: shmem
 
 SHMEM_INCLUDEDIR = $(INCLUDEDIR)/dtl-shmem
 shmem_headers = $(wildcard shmem/include/$1/*.h)
 
-#install: install-shmem
+install: install-shmem
 install-shmem: shmem
 	$(call install_library,dtl-shmem)
 	$(foreach folder,. mpp shmem,$(call install_files,644,$(SHMEM_INCLUDEDIR)/$(folder),$(call \
@@ -72,3 +73,8 @@ SHMEM_TESTS := $(filter $(BUILD)/test/shmem/% $(BUILD)/test/programs/shmem_%,$(M
 $(SHMEM_TESTS): private EXTRA_LIBS += -ldtl-shmem
 $(SHMEM_TESTS): | $(LIBDTL_SHMEM)
 $(BUILD)/test/unit/shmem_blocks: $(call objects,shmem/blocks.c shmem/job.c)
+
+test-programs: $(BUILD)/test/programs/shmem_portable_static
+$(BUILD)/test/programs/shmem_portable_static: $(BUILD)/obj/test/programs/shmem_portable.o \
+    $(BUILD)/lib/libdtl-shmem.a $(BUILD)/lib/libdtl.a
+	$(call say,LINK) $(LINK) $^ $(LIBRARY_LIBS) -o $@

@@ -1,0 +1,80 @@
+#!/bin/bash
+# How an OpenSHMEM job ends: by itself, by shmem_global_exit, or with one message for a mistake.
+set -euo pipefail
+
+program=$BUILD/test/programs/shmem_ending
+export ASAN_OPTIONS=${ASAN_OPTIONS:-}:detect_leaks=0 # most of these jobs are cut short
+
+complain() {
+    echo "$1; the output was:"$'\n'"$output"
+    exit 1
+}
+
+# ends STATUS LAYOUT ARGUMENT...
+ends() {
+    local status=0
+    output=$(test/launch "$2" "$program" "${@:3}" 2>&1) || status=$?
+    ((status == $1)) || complain "${*:2}: exit status $status, not $1"
+}
+
+says_once() {
+    (($(grep -Ec -- "$1" <<<"$output") == 1)) || complain "not one line matches: $1"
+}
+
+# refuses LAYOUT WAY MESSAGE
+refuses() {
+    ends 1 "$1" "$2"
+    says_once '^dtl'
+    says_once "^dtl-shmem(\[[0-9]\])?: $3"
+}
+
+for layout in solo node; do
+    ends 0 $layout return 0
+    [[ -z $output ]] || complain "a program without shmem_finalize printed something"
+    ends 5 $layout return 5
+    ends 7 $layout global-exit 7
+    says_once goodbye
+done
+ends 0 node global-exit 0
+
+refuses solo early 'shmem_long_p: .* call shmem_init first'
+refuses solo late 'shmem_long_g: OpenSHMEM has ended'
+refuses solo after-mpi 'shmem_long_g: OpenSHMEM has ended'
+refuses node stack 'shmem_long_p: .* is not a symmetric address'
+refuses solo constant 'shmem_long_p: .* is in a constant'
+refuses solo overrun 'shmem_getmem: .* run past the end'
+refuses solo overflow 'shmem_long_put: .* exceed the address space'
+refuses solo stride 'shmem_long_iput: .* run past the end'
+refuses solo null 'shmem_long_get: .dest. is NULL'
+refuses solo unaligned 'shmem_int_atomic_inc: .* not aligned'
+refuses solo wait 'shmem_long_wait_until: .* is not a symmetric address'
+refuses solo free 'shmem_free: .* is not a block'
+refuses node pe 'shmem_long_g: there is no PE 2'
+refuses solo negative-pe 'shmem_long_atomic_add: there is no PE -1'
+refuses solo context 'shmem_ctx_long_p: .* SHMEM_CTX_INVALID'
+refuses solo comparison 'shmem_long_test: 99 is no comparison'
+refuses solo root 'shmem_long_broadcast: PE_root 7'
+refuses solo set 'shmem_barrier: .* no active set'
+refuses node outsider 'shmem_barrier: this PE is not in the active set'
+refuses solo lock 'shmem_clear_lock: this PE does not hold'
+ends 1 node mismatch
+[[ $output == *"shmem_malloc: the PEs' arguments differ"* ]] || complain "no word of the mismatch"
+
+SHMEM_VERSION='' ends 0 node return
+says_once "^DTL $VERSION, OpenSHMEM 1.5$"
+SMA_INFO=1 ends 0 solo return
+says_once '^SHMEM_SYMMETRIC_SIZE \(not set\)'
+
+# heap_is MEBIBYTES: what the last job's first chunk held.
+heap_is() {
+    says_once "start_pes: $(($1 << 20)) bytes at .* are symmetric"
+}
+SHMEM_DEBUG=1 SHMEM_SYMMETRIC_SIZE=.125G SMA_SYMMETRIC_SIZE=junk ends 0 solo return
+heap_is 128
+SMA_DEBUG=1 SMA_SYMMETRIC_SIZE=6144.001kk ends 0 solo return
+heap_is 8
+for size in -1 12x 1,5G 99999999999t; do
+    SHMEM_SYMMETRIC_SIZE=$size refuses solo return "start_pes: SHMEM_SYMMETRIC_SIZE=\"$size\" is not"
+done
+SHMEM_SYMMETRIC_SIZE=9000t ends 1 solo return
+says_once 'lower SHMEM_SYMMETRIC_SIZE'
