@@ -1,24 +1,17 @@
-#!/bin/bash
+#!/usr/bin/env bash
 # How an OpenSHMEM job ends: by itself, by shmem_global_exit, or with one message for a mistake.
-set -euo pipefail
+source test/support/script.sh
 
 program=$BUILD/test/programs/shmem_ending
 export ASAN_OPTIONS=${ASAN_OPTIONS:-}:detect_leaks=0 # most of these jobs are cut short
 
-complain() {
-    echo "$1; the output was:"$'\n'"$output"
-    exit 1
-}
-
 # ends STATUS LAYOUT ARGUMENT...
 ends() {
-    local status=0
-    output=$(test/launch "$2" "$program" "${@:3}" 2>&1) || status=$?
-    ((status == $1)) || complain "${*:2}: exit status $status, not $1"
+    capture "$1" test/launch "$2" "$program" "${@:3}"
 }
 
 says_once() {
-    (($(grep -Ec -- "$1" <<<"$output") == 1)) || complain "not one line matches: $1"
+    (($(grep -Ec -- "$1" <<<"$output") == 1)) || fail "not one line matches '$1' in: $output"
 }
 
 # refuses LAYOUT WAY MESSAGE
@@ -30,7 +23,7 @@ refuses() {
 
 for layout in solo node; do
     ends 0 $layout return 0
-    [[ -z $output ]] || complain "a program without shmem_finalize printed something"
+    [[ -z $output ]] || fail "a program without shmem_finalize printed: $output"
     ends 5 $layout return 5
     ends 7 $layout global-exit 7
     says_once goodbye
@@ -58,7 +51,7 @@ refuses solo set 'shmem_barrier: .* no active set'
 refuses node outsider 'shmem_barrier: this PE is not in the active set'
 refuses solo lock 'shmem_clear_lock: this PE does not hold'
 ends 1 node mismatch
-[[ $output == *"shmem_malloc: the PEs' arguments differ"* ]] || complain "no word of the mismatch"
+printed "shmem_malloc: the PEs' arguments differ"
 
 SHMEM_VERSION='' ends 0 node return
 says_once "^DTL $VERSION, OpenSHMEM 1.5$"

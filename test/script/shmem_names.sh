@@ -1,4 +1,4 @@
-#!/bin/bash
+#!/usr/bin/env bash
 # The headers declare, and both libraries export, the specification's functions and nothing else.
 # The list is written out from the specification, apart from the headers' own lists of types.
 set -euo pipefail

@@ -76,10 +76,10 @@
 #define RUN(N, T, family) family##N();
 /* NOLINTEND(bugprone-macro-parentheses) */
 
-DTL_SHMEM_AMO(STANDARD, )
-DTL_SHMEM_EXTENDED_AMO(EXTENDED, )
-DTL_SHMEM_BITWISE_AMO(BITWISE, )
-DTL_SHMEM_SIGNED(DEPRECATED, )
+AMO_TYPES(STANDARD, )
+EXTENDED_AMO_TYPES(EXTENDED, )
+BITWISE_AMO_TYPES(BITWISE, )
+SIGNED_TYPES(DEPRECATED, )
 
 /* The owner takes part, so a mix of the processor's atomics and MPI's would lose updates. */
 static void no_update_is_lost(long *counter)
@@ -98,10 +98,10 @@ int main(void)
 {
     static long counter;
     start_ring();
-    DTL_SHMEM_AMO(RUN, standard_)
-    DTL_SHMEM_EXTENDED_AMO(RUN, extended_)
-    DTL_SHMEM_BITWISE_AMO(RUN, bitwise_)
-    DTL_SHMEM_SIGNED(RUN, deprecated_)
+    AMO_TYPES(RUN, standard_)
+    EXTENDED_AMO_TYPES(RUN, extended_)
+    BITWISE_AMO_TYPES(RUN, bitwise_)
+    SIGNED_TYPES(RUN, deprecated_)
     no_update_is_lost(&counter);
     no_update_is_lost(shmem_calloc(1, sizeof(long)));
     return finish_ring();

@@ -143,7 +143,7 @@ int main(void)
     on_team(SHMEM_TEAM_WORLD);
     on_team(reversed);
     on_team(SHMEM_TEAM_SHARED);
-    DTL_SHMEM_RMA(COUNTS_ELEMENTS, )
+    RMA_TYPES(COUNTS_ELEMENTS, )
     on_active_set(0, 0);
     on_active_set(1, 0);
     shmem_barrier_all();

@@ -2,6 +2,7 @@
 #ifndef TEST_SHMEM_PES_H
 #define TEST_SHMEM_PES_H
 
+#include "test/shmem/types.h"
 #include "test/support/check.h"
 
 #include <shmem.h>

@@ -51,7 +51,7 @@ static void clear(void *memory)
 #define RUN(N, T, memory) every_form_of_##N(memory);
 /* NOLINTEND(bugprone-macro-parentheses) */
 
-DTL_SHMEM_RMA(EVERY_FORM, )
+RMA_TYPES(EVERY_FORM, )
 
 typedef void contiguous(void *, const void *, size_t, int);
 typedef void strided(void *, const void *, ptrdiff_t, ptrdiff_t, size_t, int);
@@ -148,14 +148,16 @@ int main(void)
     CHECK(shmem_char_g(in_data, right) == 1 && shmem_char_g(in_bss + ROOM - 1, right) == 2);
     CHECK_EQUAL(shmem_ctx_create(SHMEM_CTX_PRIVATE, &ctx), 0);
     void *heap = shmem_malloc(ROOM);
-    DTL_SHMEM_RMA(RUN, heap)
+    RMA_TYPES(RUN, heap)
     CHECK_EQUAL(signal_word, 24);
     every_form_of_long(in_bss);
     every_form_of_char(in_data);
     sized(1, shmem_putmem, shmem_getmem, shmem_iput8, shmem_iget8);
-#define SIZED(bits)                                                                                \
-    sized((bits) / 8, shmem_put##bits, shmem_get##bits, shmem_iput##bits, shmem_iget##bits);
-    DTL_SHMEM_SIZES(SIZED)
+    sized(1, shmem_put8, shmem_get8, shmem_iput8, shmem_iget8);
+    sized(2, shmem_put16, shmem_get16, shmem_iput16, shmem_iget16);
+    sized(4, shmem_put32, shmem_get32, shmem_iput32, shmem_iget32);
+    sized(8, shmem_put64, shmem_get64, shmem_iput64, shmem_iget64);
+    sized(16, shmem_put128, shmem_get128, shmem_iput128, shmem_iget128);
     empty_transfers_take_any_address();
     strides_may_run_backwards();
     constants_can_be_read();

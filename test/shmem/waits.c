@@ -28,7 +28,7 @@
 #define RUN(N, T, unused) compare_##N();
 /* NOLINTEND(bugprone-macro-parentheses) */
 
-DTL_SHMEM_WAIT(COMPARISONS, )
+WAIT_TYPES(COMPARISONS, )
 
 static int words[4] = {1, 0, 1, 0};
 
@@ -128,7 +128,7 @@ int main(void)
 {
     static uint64_t token;
     start_ring();
-    DTL_SHMEM_WAIT(RUN, )
+    WAIT_TYPES(RUN, )
     masks_leave_words_out();
     an_empty_set_returns_at_once(NULL, 0, NULL);
     an_empty_set_returns_at_once(words, 4, (const int[]){1, 1, 1, 1});
