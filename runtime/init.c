@@ -13,7 +13,6 @@
 
 #include <dtl/mpi.h>
 
-#include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -29,7 +28,7 @@ static int finalize_key = MPI_KEYVAL_INVALID;
 static void end_job(void)
 {
     int ended = 1;
-    fflush(NULL);
+    launcher_await_output(); /* MPICH 4.0's drops what it has not read when a rank aborts */
     if (MPI_Finalized(&ended) == MPI_SUCCESS && !ended && gate_admits())
         MPI_Abort(MPI_COMM_WORLD, EXIT_FAILURE);
 }
