@@ -41,23 +41,34 @@ void region_add(const char *call, dtl_array *array, char *base, size_t bytes)
           region->cpu_atomics ? "the processor" : "MPI");
 }
 
-void region_remove(const char *call, struct region *region)
+static void unlist(struct region *region)
 {
     struct region *_Atomic *link = &regions;
     while (*link != region)
         link = &(*link)->next;
     *link = region->next;
-
-    require_dtl(call, dtl_free(region->array));
     free(region->starts);
     region->next_removed = removed;
     removed = region;
+}
+
+void region_remove(const char *call, struct region *region)
+{
+    unlist(region);
+    require_dtl(call, dtl_free(region->array));
 }
 
 void regions_stop(const char *call)
 {
     while (regions)
         region_remove(call, regions);
+    regions_forget();
+}
+
+void regions_forget(void)
+{
+    while (regions)
+        unlist(regions);
     while (removed) {
         struct region *next = removed->next_removed;
         free(removed);

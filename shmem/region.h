@@ -35,8 +35,11 @@ void region_add(const char *call, dtl_array *array, char *base, size_t bytes);
 /* Collective. Frees the region's array. */
 void region_remove(const char *call, struct region *region);
 
-/* Collective. */
+/* Collective. Removes every region. */
 void regions_stop(const char *call);
+
+/* Empties the list and leaves the arrays to DTL. */
+void regions_forget(void);
 
 /* The region that holds all of a range, or NULL. */
 static ALWAYS_INLINE struct region *region_find(const void *address, size_t bytes)

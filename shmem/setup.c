@@ -20,19 +20,15 @@ static pid_t process; /* that started the library, and not a child it forked */
 static atomic_bool exiting_globally;
 
 /*
- * The delete callback of an attribute on MPI_COMM_SELF. MPI_Finalize deletes those first, newest
- * first, so this runs while DTL still does even if the program ends MPI before OpenSHMEM.
+ * The delete callback of an attribute on MPI_COMM_SELF, so MPI_Finalize calls it, just before DTL
+ * frees every array. It must not call MPI: MPICH 4.0 has stopped locking by then, and DTL's
+ * progress thread still runs.
  */
-static int stop(MPI_Comm self, int key, void *value, void *state)
+static int note_end(MPI_Comm self, int key, void *value, void *state)
 {
     (void)self, (void)key, (void)value, (void)state;
-    const char *call = "shmem_finalize";
-    require_dtl(call, dtl_barrier());
     job.running = false;
-    heap_stop();
-    regions_stop(call);
-    active_sets_stop();
-    teams_stop();
+    regions_forget();
     return MPI_SUCCESS;
 }
 
@@ -40,6 +36,11 @@ static void finalize(const char *call)
 {
     depth = 0;
     if (job.running) {
+        require_dtl(call, dtl_barrier());
+        heap_stop();
+        regions_stop(call);
+        active_sets_stop();
+        teams_stop();
         require_mpi(call, MPI_Comm_delete_attr(MPI_COMM_SELF, finalize_key));
         MPI_Comm_free_keyval(&finalize_key);
     }
@@ -70,7 +71,7 @@ static int thread_level_of_mpi(const char *call)
 
 static void arrange_ending(const char *call)
 {
-    require_mpi(call, MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, stop, &finalize_key, NULL));
+    require_mpi(call, MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, note_end, &finalize_key, NULL));
     require_mpi(call, MPI_Comm_set_attr(MPI_COMM_SELF, finalize_key, NULL));
     if (process == 0 && on_exit(finalize_at_exit, NULL) != 0)
         die(call, "cannot register a function to run at exit; free some memory");

@@ -54,6 +54,9 @@ int main(void)
     passes_a_value(2);
     CHECK(shmem_malloc(8));
 
+    /* MPICH cannot safely be ended beside the progress thread. */
+    if (dtl_progress_in_force() == DTL_PROGRESS_THREAD)
+        return finish_ring();
     int status = test_finish(); /* MPI ends first */
     shmem_finalize();
     return status;
