@@ -29,7 +29,7 @@ struct bench_case {
     /* The names of methods after the first, such as [1] = "batch". */
     const char *methods[MAX_METHODS];
 
-    /* Collective. Does `repeats` operations, verifies them, and returns the cost of one. */
+    /* Collective. Does about `repeats` operations, verifies them, and gives the cost of one. */
     double (*sample)(const struct trial *);
 
     /* All optional, and collective. */

@@ -46,11 +46,16 @@ static uint64_t first_random(uint64_t stamp, int rank)
     return scramble(stamp + (uint64_t)rank) | 1;
 }
 
+static long batch_count(const struct trial *trial)
+{
+    return trial->repeats / UPDATE_BATCH + 1;
+}
+
 static void issue_updates(const struct trial *trial, uint64_t value)
 {
     const struct contender *contender = trial->contender;
     uint64_t values[UPDATE_BATCH];
-    for (long batch = 0; batch < trial->repeats; batch++) {
+    for (long batch = 0; batch < batch_count(trial); batch++) {
         for (size_t i = 0; i < UPDATE_BATCH; i++)
             values[i] = value = next_random(value);
         (trial->method == BATCHED ? contender->update_batch
@@ -76,7 +81,7 @@ static void replay(const struct trial *trial, uint64_t stamp,
 {
     for (int rank = 0; rank < job.ranks; rank++) {
         uint64_t value = first_random(stamp, rank);
-        for (long i = 0; i < trial->repeats * UPDATE_BATCH; i++) {
+        for (long i = 0; i < batch_count(trial) * UPDATE_BATCH; i++) {
             value = next_random(value);
             size_t word = update_offset(value, trial->memory->bytes) / sizeof value;
             if (update_rank(value, job.ranks) == job.rank)
@@ -91,7 +96,7 @@ static double sample_updates(const struct trial *trial)
     double start = now_ns();
     issue_updates(trial, first_random(stamp, job.rank));
     job_barrier();
-    double cost = ns_per_repeat(trial, start) / UPDATE_BATCH;
+    double cost = (now_ns() - start) / (double)(batch_count(trial) * UPDATE_BATCH);
 
     replay(trial, stamp, undo);
     replay(trial, stamp, check_zero);

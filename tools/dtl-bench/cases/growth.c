@@ -35,19 +35,20 @@ static void free_regions(void)
         require(dtl_free(arrays[--live]));
 }
 
-/* A repeat is one pass over the pointers. */
+/* Makes whole passes over the pointers. */
 static double time_gets(const struct trial *trial, const dtl_gptr *at, size_t count,
                         uint64_t sum_of_pass)
 {
+    size_t passes = (size_t)trial->repeats / count + 1;
     uint64_t sum = 0, word;
     double start = now_ns();
-    for (size_t left = count * (size_t)trial->repeats, i = 0; left > 0; left--) {
+    for (size_t left = count * passes, i = 0; left > 0; left--) {
         require(dtl_get(&word, at[i], sizeof word));
         sum += word;
         i = i + 1 < count ? i + 1 : 0;
     }
-    double cost = ns_per_repeat(trial, start) / (double)count;
-    verify(trial, sum == sum_of_pass * (uint64_t)trial->repeats);
+    double cost = (now_ns() - start) / (double)(count * passes);
+    verify(trial, sum == sum_of_pass * passes);
     return cost;
 }
 
