@@ -50,7 +50,7 @@
     WRAPPER(int, name)(EACH(AS_PARAMETER, __VA_ARGS__))                                            \
     {                                                                                              \
         int result = name(EACH(AS_ARGUMENT, __VA_ARGS__));                                         \
-        ledger[holding] -= result == 0 ? change : 0;                                               \
+        ledger[holding] -= (result == 0) * (change);                                               \
         return STRIKES(FAULT_SURVIVABLE, name) ? failure : result;                                 \
     }
 /* NOLINTEND(bugprone-macro-parentheses) */
