@@ -27,6 +27,7 @@ dtl_status quirks_find(MPI_Win window, struct quirks *quirks)
     *quirks = (struct quirks){
         .crashes_on_own_swap = is_rdma && node.ranks_on_machine == world.size,
         .confuses_teams = is_rdma,
+        .garbles_old_values = is_rdma,
         .attach_limit = is_rdma                           ? ATTACH_LIMIT_OF_RDMA
                         : starts_with(name, "ucx window") ? ATTACH_LIMIT_OF_UCX
                                                           : ATTACH_UNLIMITED,

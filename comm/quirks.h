@@ -17,6 +17,8 @@ struct quirks {
      * teams can share: their MPI_Win_create calls then fail at random.
      */
     bool confuses_teams;
+    /* It also gives wrong old values from an MPI_Get_accumulate that updates several words. */
+    bool garbles_old_values;
     enum attach_limit attach_limit;
 };
 

@@ -36,6 +36,11 @@ bool windows_need_turns(void)
     return quirks.crashes_on_own_swap;
 }
 
+bool windows_garble_old_values(void)
+{
+    return quirks.garbles_old_values;
+}
+
 static void take_charge_of(struct window *window, struct team *team)
 {
     window->team = team;

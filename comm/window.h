@@ -36,6 +36,9 @@ struct window *window_for_registrations(void);
 /* See mpi_turns.h. */
 bool windows_need_turns(void);
 
+/* See quirks.h. */
+bool windows_garble_old_values(void);
+
 /* Takes one of DTL_MAX_WINDOWS, to be passed to window_create or given back. NULL if none is left.
  */
 struct window *window_reserve(const struct team *team);

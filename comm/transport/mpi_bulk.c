@@ -3,7 +3,6 @@
 #include "comm/transport/mpi.h"
 #include "comm/word.h"
 
-#include <stdlib.h>
 /* An indexed type travels with its operation, and some networks overflow at about 450 blocks. */
 enum { INDEXED_BLOCKS = 256 };
 
@@ -146,6 +145,11 @@ dtl_status mpi_update(const struct target *target, struct extents extents, dtl_t
 {
     if (!mpi_has_atomic(type, op))
         return update_singly(target, extents, type, op, operands, old);
+    if (old && op != DTL_LOAD && windows_garble_old_values()) {
+        struct target plain = *target;
+        plain.transport = &mpi_transport; /* where turns are taken, the caller has one */
+        return update_singly(&plain, extents, type, op, operands, old);
+    }
     dtl_status status = DTL_OK;
     struct chunk chunk;
     for (size_t i = 0, done = 0; i < extents.count && status == DTL_OK;
