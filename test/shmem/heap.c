@@ -39,6 +39,7 @@ static void grows_untouched_and_gives_back(void)
     dtl_page_info pages;
     CHECK_OK(dtl_query_pages(large, 100 * MIB, &pages));
     CHECK_EQUAL(pages.resident_bytes, 0);
+    shmem_sync_all(); /* before a neighbour touches them */
     check_symmetric(large, 100 * MIB);
     shmem_free(large);
     CHECK(shmem_malloc(100 * MIB) == large);
