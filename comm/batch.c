@@ -1,18 +1,21 @@
 #include "comm/batch.h"
 
-#include "comm/locate.h"
 #include "comm/transport/shm.h"
+#include "comm/view.h"
 #include "comm/word.h"
 
-enum { STRETCH_WORDS = 1024, PREFETCH_DISTANCE = 16 };
+enum { STRETCH_WORDS = 1024, PREFETCH_DISTANCE = 16, VIEW_COUNT = 32 };
 
 /* False unless the processor's atomic is all there is to do for every word. */
 static bool map_words(const dtl_gptr *at, size_t count, size_t bytes, void **words)
 {
+    struct mapped_view views[VIEW_COUNT] = {0}; /* words hop between ranks, less between arrays */
     for (size_t i = 0; i < count; i++) {
-        words[i] = locate_mapped(at[i], bytes, ENTRY_CPU_ATOMICS);
-        if (unlikely(!words[i] || ((uintptr_t)words[i] & (bytes - 1)) != 0))
+        struct mapped_view *view = &views[(unsigned)gptr_rank(at[i]) % VIEW_COUNT];
+        char *word = mapped_view_seek(view, at[i], bytes, ENTRY_CPU_ATOMICS);
+        if (unlikely(!word || ((uintptr_t)word & (bytes - 1)) != 0))
             return false;
+        words[i] = word;
     }
     return true;
 }

@@ -6,6 +6,7 @@
 #include "comm/atomic.h"
 #include "comm/batch.h"
 #include "comm/flush.h"
+#include "comm/sort.h"
 #include "comm/transport/shm.h"
 #include "comm/view.h"
 #include "comm/word.h"
@@ -20,9 +21,12 @@ struct update {
     size_t index; /* in the batch */
 };
 
+_Static_assert(sizeof(struct update) == SORTED_RECORD_BYTES, "sort_by_gptr takes one size");
+
 struct round {
     const struct batch *batch;
     struct update *updates;
+    struct update *spare; /* for sorting */
     size_t count;
     struct extent *extents;
     char *operands; /* these two have a slot for each update that is sent, end to end */
@@ -58,15 +62,6 @@ static dtl_status check_words(const struct batch *batch, struct view *views)
             return fail(status, "word %zu: %s", i, error_cause());
     }
     return DTL_OK;
-}
-
-static int compare_updates(const void *first, const void *second)
-{
-    const struct update *a = first;
-    const struct update *b = second;
-    if (gptr_equal(a->at, b->at))
-        return a->index < b->index ? -1 : 1;
-    return gptr_precedes(a->at, b->at) ? -1 : 1;
 }
 
 /* Whether update `i` travels inside the one before it. */
@@ -124,7 +119,7 @@ static void deliver_old(const struct round *round)
 
 static dtl_status run_round(struct round *round, struct view *views)
 {
-    qsort(round->updates, round->count, sizeof *round->updates, compare_updates);
+    sort_by_gptr(round->updates, round->spare, round->count);
     dtl_status status = DTL_OK;
     for (size_t next = 0; next < round->count && status == DTL_OK;) {
         dtl_gptr at = round->updates[next].at;
@@ -173,11 +168,12 @@ dtl_status batch_apply_anywhere(const struct batch *batch)
 
     size_t capacity = min_size(batch->count, ROUND_UPDATES);
     struct round round = {.batch = batch};
-    round.updates =
-        malloc(capacity * (sizeof(struct update) + sizeof(struct extent) + 2 * sizeof(union word)));
+    size_t update_bytes = 2 * (sizeof(struct update) + sizeof(union word)) + sizeof(struct extent);
+    round.updates = malloc(capacity * update_bytes);
     if (!round.updates)
         return fail_malloc("a batch of atomics");
-    round.extents = (struct extent *)(round.updates + capacity);
+    round.spare = round.updates + capacity;
+    round.extents = (struct extent *)(round.spare + capacity);
     round.operands = (char *)(round.extents + capacity);
     round.old = round.operands + capacity * sizeof(union word);
 

@@ -1,6 +1,7 @@
 #include "comm/bulk.h"
 
 #include "comm/flush.h"
+#include "comm/sort.h"
 #include "comm/transfer.h"
 #include "comm/view.h"
 
@@ -12,6 +13,8 @@ enum { ROUND_PIECES = 4096 };
 
 /* From here up, a piece costs more to copy once more than to send by itself. */
 #define LARGE_PIECE_BYTES (32 * KIB)
+
+_Static_assert(sizeof(dtl_piece) == SORTED_RECORD_BYTES, "sort_by_gptr takes one size");
 
 /* A piece that a get leaves in the scratch space. */
 struct delivery {
@@ -25,8 +28,9 @@ struct bulk {
     struct inflight inflight;
     struct flush_set to_flush;
 
-    size_t capacity; /* of each of the three lists */
+    size_t capacity; /* of each of the four lists */
     dtl_piece *queue;
+    dtl_piece *spare; /* for sorting */
     size_t queued;
     size_t queued_bytes;
     struct extent *extents;
@@ -42,14 +46,15 @@ dtl_status bulk_start(enum direction direction, size_t count, size_t bytes, stru
 {
     size_t capacity = min_size(count, ROUND_PIECES);
     size_t scratch_bytes = min_size(bytes, ROUND_BYTES);
-    size_t piece_bytes = sizeof(dtl_piece) + sizeof(struct extent) + sizeof(struct delivery);
+    size_t piece_bytes = 2 * sizeof(dtl_piece) + sizeof(struct extent) + sizeof(struct delivery);
     struct bulk *made = malloc(sizeof *made + capacity * piece_bytes + scratch_bytes);
     if (!made)
         return fail_malloc("the pieces of a transfer");
     *made =
         (struct bulk){.direction = direction, .capacity = capacity, .scratch_bytes = scratch_bytes};
     made->queue = (dtl_piece *)(made + 1);
-    made->extents = (struct extent *)(made->queue + capacity);
+    made->spare = made->queue + capacity;
+    made->extents = (struct extent *)(made->spare + capacity);
     made->deliveries = (struct delivery *)(made->extents + capacity);
     made->scratch = (char *)(made->deliveries + capacity);
     *bulk = made;
@@ -81,7 +86,7 @@ static char *line_up(struct bulk *bulk, const dtl_piece *pieces, size_t count)
     for (const dtl_piece *piece = pieces; piece < pieces + count; piece++) {
         char *place = bulk->scratch + bulk->scratch_used;
         if (bulk->direction == DIRECTION_PUT)
-            shm_copy(place, piece->local, piece->bytes);
+            copy_block(place, piece->local, piece->bytes);
         else
             bulk->deliveries[bulk->delivery_count++] =
                 (struct delivery){piece->local, place, piece->bytes};
@@ -121,23 +126,6 @@ static size_t count_companions(const struct view *view, const dtl_piece *pieces,
     return max_size(taken, 1);
 }
 
-static int compare_pieces(const void *first, const void *second)
-{
-    const dtl_piece *a = first;
-    const dtl_piece *b = second;
-    return gptr_precedes(b->remote, a->remote) - gptr_precedes(a->remote, b->remote);
-}
-
-static void sort_queue(struct bulk *bulk)
-{
-    for (size_t i = 1; i < bulk->queued; i++) {
-        if (gptr_precedes(bulk->queue[i].remote, bulk->queue[i - 1].remote)) {
-            qsort(bulk->queue, bulk->queued, sizeof *bulk->queue, compare_pieces);
-            return;
-        }
-    }
-}
-
 static dtl_status start_queue(struct bulk *bulk)
 {
     struct view view = {0};
@@ -156,11 +144,11 @@ static dtl_status start_queue(struct bulk *bulk)
 
 static dtl_status run_round(struct bulk *bulk)
 {
-    sort_queue(bulk);
+    sort_by_gptr(bulk->queue, bulk->spare, bulk->queued);
     dtl_status status = start_queue(bulk);
     status = first_error(status, flush_set_complete(&bulk->to_flush));
     for (size_t i = 0; i < bulk->delivery_count && status == DTL_OK; i++)
-        shm_copy(bulk->deliveries[i].to, bulk->deliveries[i].from, bulk->deliveries[i].bytes);
+        copy_block(bulk->deliveries[i].to, bulk->deliveries[i].from, bulk->deliveries[i].bytes);
     bulk->queued = bulk->queued_bytes = bulk->delivery_count = bulk->scratch_used = 0;
     return status;
 }

@@ -7,18 +7,23 @@
 
 #include "comm/transport/shm.h"
 
-#include <dtl/status.h>
 #include <dtl/transfer.h>
 
 enum direction { DIRECTION_PUT, DIRECTION_GET };
 
-static ALWAYS_INLINE void copy_piece(enum direction direction, char *mapped, char *local,
-                                     size_t bytes)
+/* As shm_copy, but up to a cache line makes no call: with many blocks, the calls are the cost. */
+static ALWAYS_INLINE void copy_block(void *to, const void *from, size_t bytes)
 {
-    if (direction == DIRECTION_PUT)
-        shm_copy(mapped, local, bytes);
-    else
-        shm_copy(local, mapped, bytes);
+    /* Only whole units, since no byte may be stored twice. */
+    enum { UNIT = 16 };
+    if (bytes % UNIT != 0 || bytes - 1 >= 4 * UNIT) {
+        shm_copy(to, from, bytes);
+        return;
+    }
+#pragma GCC unroll 4
+    for (size_t done = 0; done < 4 * UNIT; done += UNIT)
+        if (done < bytes)
+            memcpy((char *)to + done, (const char *)from + done, UNIT);
 }
 
 struct bulk;

@@ -5,9 +5,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { FEW = 4 };
+enum { FEW = 2 };
 
-static _Thread_local struct held_locks {
+static FAST_THREAD_LOCAL struct held_locks {
     size_t count;
     struct held_lock few[FEW];
     /* Replaces `few` once that overflows. Freed with the last lock, so a thread's end leaks

@@ -119,10 +119,10 @@ static ALWAYS_INLINE void copy_row(char *to, ptrdiff_t to_stride, const char *fr
                                    ptrdiff_t from_stride, size_t count, size_t bytes)
 {
     for (size_t i = 0; i < count; i++)
-        shm_copy(to + (ptrdiff_t)i * to_stride, from + (ptrdiff_t)i * from_stride, bytes);
+        copy_block(to + (ptrdiff_t)i * to_stride, from + (ptrdiff_t)i * from_stride, bytes);
 }
 
-/* With its size a constant, a small block is a few moves and no call. */
+/* With its size a constant, a word is one move and no test. */
 static void copy_row_by_size(char *to, ptrdiff_t to_stride, const char *from, ptrdiff_t from_stride,
                              size_t count, size_t bytes)
 {
@@ -132,9 +132,6 @@ static void copy_row_by_size(char *to, ptrdiff_t to_stride, const char *from, pt
         break;
     case 8:
         copy_row(to, to_stride, from, from_stride, count, 8);
-        break;
-    case 16:
-        copy_row(to, to_stride, from, from_stride, count, 16);
         break;
     default:
         copy_row(to, to_stride, from, from_stride, count, bytes);

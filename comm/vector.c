@@ -1,8 +1,55 @@
 #include "comm/bulk.h"
 #include "comm/view.h"
 
+enum { PREFETCH_FROM_BYTES = 512 };
+
+/*
+ * The usual vector: its pieces are valid, lie in one mapped region and do not continue one another.
+ * Gives the start of that region; NULL for any other vector.
+ */
+static ALWAYS_INLINE char *map_one_region(const dtl_piece *pieces, size_t count)
+{
+    struct mapped_view view = {0};
+    if (unlikely(!mapped_view_seek(&view, pieces->remote, 0, 0)))
+        return NULL;
+    uint64_t end = UINT64_MAX;
+    for (const dtl_piece *piece = pieces; piece < pieces + count; piece++) {
+        if (unlikely(!range_holds(view.start, view.bytes, piece->remote, piece->bytes) ||
+                     !piece->local || piece->remote.opaque[0] == end))
+            return NULL;
+        end = piece->remote.opaque[0] + piece->bytes;
+    }
+    return view.data;
+}
+
+/* `next` is the piece after this one, or the end; the two are likely to share their region. */
+static ALWAYS_INLINE void copy_piece(enum direction direction, char *region, dtl_piece piece,
+                                     const dtl_piece *next, const dtl_piece *end)
+{
+    /* The processor looks past small copies by itself, but not past a long one. */
+    if (piece.bytes >= PREFETCH_FROM_BYTES && next < end) {
+        __builtin_prefetch(pointer_from((uintptr_t)region + gptr_offset(next->remote)));
+        __builtin_prefetch(next->local);
+    }
+    if (direction == DIRECTION_PUT)
+        copy_block(region + gptr_offset(piece.remote), piece.local, piece.bytes);
+    else
+        copy_block(piece.local, region + gptr_offset(piece.remote), piece.bytes);
+}
+
+static ALWAYS_INLINE void copy_in_one_region(enum direction direction, char *region,
+                                             const dtl_piece *pieces, size_t count)
+{
+    uint64_t bytes = 0;
+    for (const dtl_piece *piece = pieces, *end = pieces + count; piece < end; piece++) {
+        bytes += piece->bytes;
+        copy_piece(direction, region, *piece, piece + 1, end);
+    }
+    shm_count(count, bytes);
+}
+
 /* Whether every piece is valid, and a plain copy. */
-static ALWAYS_INLINE bool are_mapped(const dtl_piece *pieces, size_t count)
+static bool are_mapped(const dtl_piece *pieces, size_t count)
 {
     struct mapped_view view = {0};
     for (const dtl_piece *piece = pieces; piece < pieces + count; piece++)
@@ -22,18 +69,17 @@ static ALWAYS_INLINE dtl_piece take_merged(const dtl_piece **next, const dtl_pie
     return merged;
 }
 
-static ALWAYS_INLINE dtl_status copy_pieces(enum direction direction, const dtl_piece *pieces,
-                                            size_t count)
+static dtl_status copy_in_any_regions(enum direction direction, const dtl_piece *pieces,
+                                      size_t count)
 {
     struct mapped_view view = {0};
     uint64_t copies = 0;
     uint64_t bytes = 0;
     for (const dtl_piece *next = pieces, *end = pieces + count; next < end; copies++) {
         dtl_piece piece = take_merged(&next, end);
-        char *mapped = mapped_view_seek(&view, piece.remote, piece.bytes, 0);
-        if (unlikely(!mapped))
+        if (unlikely(!mapped_view_seek(&view, piece.remote, piece.bytes, 0)))
             return fail(DTL_ERR_STALE, "a region was freed during the transfer; order the two");
-        copy_piece(direction, mapped, piece.local, piece.bytes);
+        copy_piece(direction, view.data, piece, next, end);
         bytes += piece.bytes;
     }
     shm_count(copies, bytes);
@@ -80,9 +126,14 @@ SLOW_PATH static dtl_status move_pieces(enum direction direction, const dtl_piec
 static ALWAYS_INLINE dtl_status transfer_vector(enum direction direction, const dtl_piece *pieces,
                                                 size_t count)
 {
-    if (likely(pieces && count > 0 && are_mapped(pieces, count)))
-        return copy_pieces(direction, pieces, count);
-    return move_pieces(direction, pieces, count);
+    if (unlikely(!pieces || count == 0))
+        return move_pieces(direction, pieces, count);
+    char *region = map_one_region(pieces, count);
+    if (unlikely(!region))
+        return are_mapped(pieces, count) ? copy_in_any_regions(direction, pieces, count)
+                                         : move_pieces(direction, pieces, count);
+    copy_in_one_region(direction, region, pieces, count);
+    return DTL_OK;
 }
 
 dtl_status dtl_putv(const dtl_piece *pieces, size_t count)

@@ -1,7 +1,14 @@
 /* Many extents of one target in few MPI calls, through derived types. */
 #include "comm/flush.h"
+#include "comm/node.h"
 #include "comm/transport/mpi.h"
 #include "comm/word.h"
+
+#ifdef MPICH_VERSION
+#define IS_MPICH true
+#else
+#define IS_MPICH false
+#endif
 
 /* An indexed type travels with its operation, and some networks overflow at about 450 blocks. */
 enum { INDEXED_BLOCKS = 256 };
@@ -92,10 +99,27 @@ static dtl_status issue_move(const struct target *target, const struct chunk *ch
                     target->window->handle);
 }
 
+/*
+ * Over TCP a derived type beats single operations on both MPICH 4.0 and Open MPI 4.1, and inside a
+ * machine it ties on Open MPI. MPICH inside a machine is the exception: 256 extents of 8 bytes take
+ * 5 us as a type and 85 singly, of 512 bytes 100 either way, and of 2 KiB 460 and 145.
+ */
+static bool is_better_singly(const struct target *target, struct extents extents)
+{
+    enum { BREAK_EVEN_BYTES = 512 };
+    bool is_near = node.by_rank[target->rank] || node.ranks_on_machine == world.size;
+    if (!IS_MPICH || !is_near)
+        return false;
+    size_t bytes = 0;
+    for (size_t i = 0; i < extents.count; i++)
+        bytes += extents.list[i].bytes;
+    return bytes >= extents.count * BREAK_EVEN_BYTES;
+}
+
 dtl_status mpi_move(const struct target *target, struct extents extents, const void *from, void *to)
 {
     dtl_status status = DTL_OK;
-    bool singly = false;
+    bool singly = is_better_singly(target, extents);
     struct chunk chunk;
     for (size_t i = 0, done = 0; i < extents.count && status == DTL_OK;
          i += chunk.extents, done += chunk.bytes) {
