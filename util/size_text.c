@@ -11,8 +11,20 @@ struct size_text size_to_text(size_t bytes)
     size_t unit = 0;
     for (; amount >= 1024 && unit + 1 < COUNT_OF(units); unit++)
         amount /= 1024;
+
+    /* Four digits, written as integers because %g takes its decimal point from the locale. */
+    unsigned scale = 1;
+    int decimals = 0;
+    for (; amount * scale < 1000 && decimals < 3; decimals++)
+        scale *= 10;
+    unsigned digits = (unsigned)(amount * scale + 0.5);
+    for (; decimals > 0 && digits % 10 == 0; decimals--) {
+        digits /= 10;
+        scale /= 10;
+    }
     struct size_text result;
-    (void)snprintf(result.text, sizeof result.text, "%.4g %s", amount,
+    (void)snprintf(result.text, sizeof result.text, "%u%s%.*u %s", digits / scale,
+                   decimals ? "." : "", decimals, digits % scale,
                    bytes == 1 ? "byte" : units[unit]);
     return result;
 }
