@@ -1,5 +1,6 @@
 #include "allocator/arena.h"
 
+#include "allocator/block_map.h"
 #include "allocator/node_pages.h"
 #include "allocator/topology.h"
 #include "util/error.h"
@@ -19,8 +20,7 @@ struct arena {
 
 const arena_cache ARENA_NO_CACHE = MALLOCX_TCACHE_NONE;
 
-/* Threads are spread over them, since an arena has one lock for each size. Each is made when
- * needed. */
+/* Threads are spread over them, as an arena has one lock for each size. Made when needed. */
 enum { ARENAS_A_NODE = 8 };
 
 static struct arena arenas[TOPOLOGY_MAX_NODES * ARENAS_A_NODE];
@@ -57,8 +57,12 @@ static bool extent_dalloc(extent_hooks_t *hooks, void *data, size_t bytes, bool 
                           unsigned id)
 {
     (void)committed, (void)id;
-    if (!resetting)
-        node_piece_give(node_of(hooks), data, bytes);
+    if (resetting)
+        return false;
+    _Atomic uint64_t *words = block_word(segment_of(data), data);
+    for (size_t grain = 0; grain < bytes / BLOCK_MAP_GRAIN; grain++)
+        block_entry_store(&words[grain], (struct block_entry){.kind = BLOCK_NONE});
+    node_piece_give(node_of(hooks), data, bytes);
     return false;
 }
 

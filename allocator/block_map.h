@@ -13,10 +13,11 @@
 enum block_kind {
     BLOCK_NONE = 0,
     BLOCK_CLASS_LIMIT = 32,
-    BLOCK_PACKED =
-        BLOCK_CLASS_LIMIT, /* jemalloc's, too large for a cache; several may start here */
-    BLOCK_ALONE,           /* jemalloc's, and no other starts here */
-    BLOCK_SPAN             /* whole pages, not jemalloc's */
+    /* jemalloc's, too large for a cache; several may start here */
+    BLOCK_PACKED = BLOCK_CLASS_LIMIT,
+    BLOCK_ALONE, /* jemalloc's, and no other starts here */
+    BLOCK_PIECE, /* whole grains, straight from node_pages */
+    BLOCK_SPAN   /* whole pages of its own */
 };
 
 struct block_entry {
@@ -25,7 +26,7 @@ struct block_entry {
     uint16_t bias; /* added to a block's offset in the grain, gives a multiple of the stride */
     union {
         uint32_t reciprocal; /* of the stride between blocks: 2^32 / stride, rounded up */
-        uint32_t grains;     /* the size of a BLOCK_SPAN */
+        uint32_t grains;     /* the size of a BLOCK_PIECE or BLOCK_SPAN */
     };
 };
 
@@ -60,7 +61,7 @@ static inline struct block_entry block_entry_of(uint8_t kind, unsigned node, con
     };
 }
 
-/* Tests divisibility with one multiplication. Not for BLOCK_SPAN; false for BLOCK_NONE. */
+/* Tests divisibility with one multiplication. For jemalloc's kinds; false for BLOCK_NONE. */
 static inline bool block_starts_at(struct block_entry entry, const void *data)
 {
     uint32_t offset = (uint32_t)((uintptr_t)data % BLOCK_MAP_GRAIN) + entry.bias;

@@ -21,6 +21,9 @@ enum {
     REST_RATIO = 50 /* a sweep is followed by a rest this many times what it spent in vain */
 };
 
+/* Seconds of rest that may be saved up, so that a few barriers in a row can all sweep. */
+#define SAVED_REST 0.1
+
 static _Atomic size_t pending_pages;
 static _Atomic double next_sweep;
 static atomic_flag sweeping = ATOMIC_FLAG_INIT;
@@ -201,33 +204,41 @@ static double sweep_page(const struct segment *segment, size_t page)
     return useful;
 }
 
-static double sweep_segment(const struct segment *segment)
+static double sweep(const struct span *range)
 {
     double useful = 0;
-    size_t end = segment->mapping.bytes / segment->backing.page_size;
-    for (size_t page = 0; page < end; page++) {
-        if (!is_pending(segment, page))
+    struct page_run run = pages_met(range);
+    for (size_t page = run.first; page < run.end; page++) {
+        if (!is_pending(range->segment, page))
             continue;
-        page = next_touched(segment, page, end);
-        if (page < end)
-            useful += sweep_page(segment, page);
+        page = next_touched(range->segment, page, run.end);
+        if (page < run.end)
+            useful += sweep_page(range->segment, page);
     }
     return useful;
+}
+
+void collapse_pending_in(const struct span *range)
+{
+    sweep(range);
 }
 
 void collapse_pending(void)
 {
     if (likely(atomic_load_explicit(&pending_pages, memory_order_relaxed) == 0))
         return;
-    if (clock_seconds() < next_sweep || atomic_flag_test_and_set(&sweeping))
+    double now = clock_seconds();
+    if (now < next_sweep || atomic_flag_test_and_set(&sweeping))
         return;
     double start = cpu_seconds();
     double useful = 0;
     const struct segment *segment;
-    for (unsigned index = 0; (segment = segment_at(index)); index++)
-        if (segment->backing.pages == DTL_PAGES_THP)
-            useful += sweep_segment(segment);
-    next_sweep = clock_seconds() + REST_RATIO * (cpu_seconds() - start - useful);
+    for (unsigned index = 0; (segment = segment_at(index)); index++) {
+        struct span whole = span_of_range(segment, segment->mapping.base, segment->mapping.bytes);
+        useful += sweep(&whole);
+    }
+    double rested = next_sweep > now - SAVED_REST ? next_sweep : now - SAVED_REST;
+    next_sweep = rested + REST_RATIO * (cpu_seconds() - start - useful);
     atomic_flag_clear(&sweeping);
 }
 

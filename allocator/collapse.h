@@ -22,6 +22,9 @@ void collapse_touched(const struct span *range, bool rest_later);
 /* Leaves them all to collapse_pending. */
 void collapse_later(const struct span *range);
 
+/* Does now what collapse_pending would do to them. */
+void collapse_pending_in(const struct span *range);
+
 /* Touches and collapses those that were left to collapse_pending. */
 void collapse_early(const struct span *range);
 

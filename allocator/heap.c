@@ -1,15 +1,20 @@
 #include "allocator/heap.h"
 
 #include "allocator/allocator.h"
+#include "allocator/collapse.h"
 #include "allocator/node_pages.h"
 #include "allocator/thread_cache.h"
 #include "allocator/topology.h"
 #include "util/error.h"
 
-/* From this many huge pages up a block is a span, as jemalloc's size classes would waste more. */
-enum { SPAN_BLOCK_PAGES = 4 };
+/*
+ * jemalloc caches nothing larger than LARGEST_IN_ARENA, and its size classes and padding would
+ * waste up to a quarter of the heap, so larger blocks go round it. From SPAN_BLOCK_PAGES huge pages
+ * up they have pages of their own.
+ */
+enum { LARGEST_IN_ARENA = 32 * KIB, SPAN_BLOCK_PAGES = 4 };
 
-static _Atomic size_t span_block_bytes;
+static _Atomic size_t large_block_bytes;
 
 struct block {
     const struct segment *segment;
@@ -43,20 +48,40 @@ static dtl_status alloc_from_arena(unsigned node, size_t bytes, size_t alignment
     return status;
 }
 
+static void record_large(enum block_kind kind, unsigned node, const void *data, size_t bytes)
+{
+    struct block_entry entry = {
+        .kind = (uint8_t)kind,
+        .node = (uint8_t)node,
+        .grains = (uint32_t)(bytes / BLOCK_MAP_GRAIN),
+    };
+    block_entry_store(block_word(segment_of(data), data), entry);
+    large_block_bytes += bytes;
+}
+
+static dtl_status alloc_piece(unsigned node, size_t bytes, size_t alignment, void **data)
+{
+    char *piece;
+    bytes = round_up(bytes, BLOCK_MAP_GRAIN);
+    dtl_status status = node_piece_take(node, bytes, max_size(alignment, BLOCK_MAP_GRAIN), &piece);
+    if (status != DTL_OK)
+        return status;
+    record_large(BLOCK_PIECE, node, piece, bytes);
+    *data = piece;
+    return DTL_OK;
+}
+
 static dtl_status alloc_span(unsigned node, size_t bytes, size_t alignment, void **data, bool *zero)
 {
     struct span span;
-    dtl_status status = node_span_take(node, max_size(bytes, 1), alignment, &span);
+    dtl_status status = node_span_take(node, bytes, alignment, &span);
     if (status != DTL_OK)
         return status;
-    size_t grains = span.bytes / BLOCK_MAP_GRAIN;
-    if (grains > UINT32_MAX) {
+    if (span.bytes / BLOCK_MAP_GRAIN > UINT32_MAX) {
         node_span_give(span.segment, span.data, span.bytes);
         return fail(DTL_ERR_NO_MEMORY, "a heap block must be under 16 TiB; use an array");
     }
-    struct block_entry entry = {.kind = BLOCK_SPAN, .grains = (uint32_t)grains};
-    block_entry_store(block_word(span.segment, span.data), entry);
-    span_block_bytes += span.bytes;
+    record_large(BLOCK_SPAN, node, span.data, span.bytes);
     *data = span.data;
     *zero = !span.already_placed;
     return DTL_OK;
@@ -65,9 +90,12 @@ static dtl_status alloc_span(unsigned node, size_t bytes, size_t alignment, void
 static dtl_status try_alloc(size_t bytes, size_t alignment, void **data, bool *zero)
 {
     unsigned node = topology_current_node();
-    if (max_size(bytes, alignment) >= SPAN_BLOCK_PAGES * allocator_huge_page_size())
-        return alloc_span(node, bytes, alignment, data, zero);
-    return alloc_from_arena(node, bytes, alignment, data);
+    size_t extent = max_size(bytes, alignment);
+    if (extent <= LARGEST_IN_ARENA)
+        return alloc_from_arena(node, bytes, alignment, data);
+    if (extent < SPAN_BLOCK_PAGES * allocator_huge_page_size())
+        return alloc_piece(node, max_size(bytes, 1), alignment, data);
+    return alloc_span(node, max_size(bytes, 1), alignment, data, zero);
 }
 
 static dtl_status alloc_uncached(size_t bytes, size_t alignment, bool zeroed, void **data)
@@ -108,7 +136,7 @@ dtl_status heap_alloc_zeroed(size_t bytes, void **data)
 
 static bool is_live(struct block_entry entry, const void *data)
 {
-    if (entry.kind == BLOCK_SPAN)
+    if (entry.kind >= BLOCK_PIECE)
         return (uintptr_t)data % BLOCK_MAP_GRAIN == 0;
     if (entry.kind < BLOCK_CLASS_LIMIT && thread_cache_ends_with(entry.kind, data))
         return false;
@@ -135,7 +163,7 @@ static dtl_status find_block(void *data, struct block *block)
 
 static size_t block_bytes(const struct block *block, const void *data)
 {
-    if (block->entry.kind == BLOCK_SPAN)
+    if (block->entry.kind >= BLOCK_PIECE)
         return (size_t)block->entry.grains * BLOCK_MAP_GRAIN;
     return arena_block_size(data);
 }
@@ -159,6 +187,16 @@ static void free_to_arena(const struct block *block, void *data)
     thread_cache_leave(cache);
 }
 
+static void free_large(const struct block *block, void *data)
+{
+    size_t bytes = block_bytes(block, data);
+    large_block_bytes -= bytes;
+    if (block->entry.kind == BLOCK_PIECE)
+        node_piece_give(block->entry.node, data, bytes);
+    else
+        node_span_give(block->segment, data, bytes);
+}
+
 dtl_status heap_free_checked(void *data)
 {
     struct block block;
@@ -167,12 +205,10 @@ dtl_status heap_free_checked(void *data)
         return status;
     if (block.entry.kind >= BLOCK_ALONE)
         block_entry_store(block.word, (struct block_entry){.kind = BLOCK_NONE});
-    if (block.entry.kind == BLOCK_SPAN) {
-        span_block_bytes -= block_bytes(&block, data);
-        node_span_give(block.segment, data, block_bytes(&block, data));
-    } else {
+    if (block.entry.kind >= BLOCK_PIECE)
+        free_large(&block, data);
+    else
         free_to_arena(&block, data);
-    }
     return DTL_OK;
 }
 
@@ -203,11 +239,17 @@ dtl_status heap_realloc(size_t bytes, void **data)
     return DTL_OK;
 }
 
+void heap_settle(void *data, size_t bytes)
+{
+    struct span range = span_of_range(segment_of(data), data, bytes);
+    collapse_pending_in(&range);
+}
+
 void heap_query(dtl_heap_info *info)
 {
     thread_cache_close(); /* so that a program with one thread gets an exact figure */
     *info = (dtl_heap_info){
-        .used_bytes = arenas_used_bytes() + span_block_bytes,
+        .used_bytes = arenas_used_bytes() + large_block_bytes,
         .allowed_bytes = allocator_settings()->heap_bytes,
     };
     const struct segment *segment;
@@ -229,5 +271,5 @@ void heap_stop(void)
     thread_caches_close();
     arenas_reset();
     node_pages_forget();
-    span_block_bytes = 0;
+    large_block_bytes = 0;
 }

@@ -21,6 +21,9 @@ MUST_CHECK dtl_status heap_free_checked(void *data);
 /* *data may be NULL, and is checked otherwise. */
 MUST_CHECK dtl_status heap_realloc(size_t bytes, void **data);
 
+/* Call when a block becomes an array that others reach. Collapses what was touched. */
+void heap_settle(void *data, size_t bytes);
+
 void heap_query(dtl_heap_info *info);
 
 /* Empties the thread caches, then gives up every page that holds no block. */

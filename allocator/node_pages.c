@@ -1,23 +1,23 @@
 #include "allocator/node_pages.h"
 
-#include "allocator/block_map.h"
 #include "allocator/collapse.h"
 #include "allocator/ranges.h"
 #include "allocator/topology.h"
 
 #include <pthread.h>
 
-/* Freed memory is kept up to this much, so that a loop of allocate and free makes no system call.
- */
+/* Idle pages are kept up to this much, so that a loop of allocate and free makes no system call. */
 #define KEPT_BYTES (32 * MIB)
+/* Small pages are drawn this many at a time, since each draw takes system calls. */
+#define LEAST_RUN (2 * MIB)
 /* Pieces up to this size hold small objects, and are worth a huge page before their first use. */
 #define SMALL_PIECE (64 * KIB)
 
 struct node_pages {
     _Alignas(CACHE_LINE) pthread_mutex_t lock;
     struct ranges free;
-    size_t surplus;   /* given back since the last trim, and not taken again */
-    size_t page_size; /* the smallest it has drawn on; 0 at first */
+    size_t idle_bytes; /* in runs that are wholly free */
+    size_t page_size;  /* the smallest it has drawn on; 0 at first */
 };
 
 static struct node_pages nodes[TOPOLOGY_MAX_NODES];
@@ -63,21 +63,65 @@ void node_span_give(const struct segment *segment, char *data, size_t bytes)
     span_release(&span);
 }
 
+/* Idle pages go back in runs of at least this, as each change of policy may split a mapping. */
+static size_t least_release(void)
+{
+    return needs_policy() ? LEAST_RUN : 0;
+}
+
+static size_t run_bytes(const struct segment *segment)
+{
+    return max_size(segment->backing.page_size, least_release());
+}
+
+/* The bytes of the runs that a taken piece alone keeps from being idle. */
+static size_t bytes_held_by(const struct node_pages *pages, const char *data, size_t bytes)
+{
+    size_t run = run_bytes(segment_of(data));
+    uintptr_t start = (uintptr_t)data;
+    uintptr_t end = start + bytes;
+    size_t before = start & (run - 1);
+    size_t after = -end & (run - 1);
+    uintptr_t first = start - before;
+    uintptr_t last = end + after;
+    if (!ranges_contain(&pages->free, data - before, before))
+        first += run;
+    if (!ranges_contain(&pages->free, data + bytes, after))
+        last -= run;
+    return last > first ? last - first : 0;
+}
+
+static void add_free(struct node_pages *pages, char *data, size_t bytes)
+{
+    pages->idle_bytes += bytes_held_by(pages, data, bytes);
+    ranges_add(&pages->free, data, bytes);
+}
+
+static char *take_free(struct node_pages *pages, size_t bytes, size_t alignment)
+{
+    char *data = ranges_take(&pages->free, bytes, alignment);
+    if (data)
+        pages->idle_bytes -= min_size(pages->idle_bytes, bytes_held_by(pages, data, bytes));
+    return data;
+}
+
 static dtl_status take_piece(struct node_pages *pages, size_t bytes, size_t alignment, char **data)
 {
-    *data = ranges_take(&pages->free, bytes, alignment);
-    pages->surplus -= min_size(pages->surplus, bytes);
+    *data = take_free(pages, bytes, alignment);
     if (*data)
         return DTL_OK;
+    unsigned node = (unsigned)(pages - nodes);
     struct span span;
-    dtl_status status = node_span_take((unsigned)(pages - nodes), bytes, alignment, &span);
+    dtl_status status = node_span_take(node, max_size(bytes, LEAST_RUN), alignment, &span);
+    if (status == DTL_ERR_NO_MEMORY && bytes < LEAST_RUN)
+        status = node_span_take(node, bytes, alignment, &span);
     if (status != DTL_OK)
         return status;
     if (pages->page_size == 0 || span.page_size < pages->page_size)
         pages->page_size = span.page_size;
     /* The span may continue a free range, and the piece then starts there. */
-    ranges_add(&pages->free, span.data, span.bytes);
-    *data = ranges_take(&pages->free, bytes, alignment);
+    add_free(pages, span.data, span.bytes);
+    *data = take_free(pages, bytes, alignment);
     if (!*data)
         *data = span.data; /* ranges_add had no memory, so the set never had it */
     return DTL_OK;
@@ -95,42 +139,37 @@ dtl_status node_piece_take(unsigned node, size_t bytes, size_t alignment, char *
     return status;
 }
 
-/* Releases the whole pages of a range, and leaves its ends in `ends`. */
-static void release_pages(char *start, size_t bytes, struct ranges *ends)
+/* Releases the whole pages of a range, in multiples of `least`, and leaves its ends in `ends`. */
+static void release_pages(char *start, size_t bytes, size_t least, struct ranges *ends)
 {
     const struct segment *segment = segment_of(start);
-    size_t page_size = segment->backing.page_size;
-    size_t head = min_size(bytes, -(uintptr_t)start & (page_size - 1));
-    size_t whole = round_down(bytes - head, page_size);
+    size_t unit = max_size(segment->backing.page_size, least);
+    size_t head = min_size(bytes, -(uintptr_t)start & (unit - 1));
+    size_t whole = round_down(bytes - head, unit);
     if (whole)
         node_span_give(segment, start + head, whole);
     ranges_add(ends, start, head);
     ranges_add(ends, start + head + whole, bytes - head - whole);
 }
 
-static void trim(struct node_pages *pages)
+static void trim(struct node_pages *pages, size_t least)
 {
     struct ranges ends = {0};
     char *start;
     size_t bytes;
-    while ((start = ranges_take_whole(&pages->free, pages->page_size, &bytes)))
-        release_pages(start, bytes, &ends);
+    while ((start = ranges_take_whole(&pages->free, max_size(pages->page_size, least), &bytes)))
+        release_pages(start, bytes, least, &ends);
     while ((start = ranges_take_whole(&ends, 0, &bytes)))
         ranges_add(&pages->free, start, bytes);
-    pages->surplus = 0;
+    pages->idle_bytes = 0;
 }
 
 void node_piece_give(unsigned node, char *data, size_t bytes)
 {
-    _Atomic uint64_t *words = block_word(segment_of(data), data);
-    for (size_t grain = 0; grain < bytes / BLOCK_MAP_GRAIN; grain++)
-        block_entry_store(&words[grain], (struct block_entry){.kind = BLOCK_NONE});
-
     struct node_pages *pages = lock_node(node);
-    ranges_add(&pages->free, data, bytes);
-    pages->surplus += bytes;
-    if (pages->surplus > KEPT_BYTES)
-        trim(pages);
+    add_free(pages, data, bytes);
+    if (pages->idle_bytes > max_size(KEPT_BYTES, run_bytes(segment_of(data))))
+        trim(pages, least_release());
     pthread_mutex_unlock(&pages->lock);
 }
 
@@ -138,7 +177,7 @@ void node_pages_trim(void)
 {
     for (unsigned node = 0; node < topology_node_count(); node++) {
         struct node_pages *pages = lock_node(node);
-        trim(pages);
+        trim(pages, 0);
         pthread_mutex_unlock(&pages->lock);
     }
 }
@@ -147,6 +186,6 @@ void node_pages_forget(void)
 {
     for (unsigned node = 0; node < topology_node_count(); node++) {
         ranges_clear(&nodes[node].free);
-        nodes[node].surplus = nodes[node].page_size = 0;
+        nodes[node].idle_bytes = nodes[node].page_size = 0;
     }
 }

@@ -1,4 +1,4 @@
-/* The heap's pages on each NUMA node: whole spans for the largest blocks, pieces for jemalloc. */
+/* The heap's pages on each NUMA node: spans for the largest blocks, pieces for the rest. */
 #ifndef ALLOCATOR_NODE_PAGES_H
 #define ALLOCATOR_NODE_PAGES_H
 
@@ -8,7 +8,7 @@ MUST_CHECK dtl_status node_span_take(unsigned node, size_t bytes, size_t alignme
                                      struct span *span);
 void node_span_give(const struct segment *segment, char *data, size_t bytes);
 
-/* Multiples of a small page. */
+/* Multiples of BLOCK_MAP_GRAIN. */
 MUST_CHECK dtl_status node_piece_take(unsigned node, size_t bytes, size_t alignment, char **data);
 void node_piece_give(unsigned node, char *data, size_t bytes);
 

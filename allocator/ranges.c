@@ -181,6 +181,14 @@ bool ranges_overlap(const struct ranges *set, const char *start, size_t bytes)
     return holding(set->root, (uintptr_t)start, bytes) != NULL;
 }
 
+bool ranges_contain(const struct ranges *set, const char *start, size_t bytes)
+{
+    if (bytes == 0)
+        return true;
+    const struct range *node = holding(set->root, (uintptr_t)start, 1);
+    return node && end_of(node) >= (uintptr_t)start + bytes;
+}
+
 void ranges_clear(struct ranges *set)
 {
     free_tree(set->root);

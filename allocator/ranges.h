@@ -24,6 +24,9 @@ char *ranges_take_whole(struct ranges *set, size_t at_least, size_t *bytes);
 
 bool ranges_overlap(const struct ranges *set, const char *start, size_t bytes);
 
+/* Whether the set has all of a range, as it has of an empty one. */
+bool ranges_contain(const struct ranges *set, const char *start, size_t bytes);
+
 void ranges_clear(struct ranges *set);
 
 #endif

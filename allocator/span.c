@@ -152,10 +152,29 @@ static dtl_status carve_fixed_heap(const struct span_request *request, struct sp
     return carve(request, backing, span, &supply_short);
 }
 
+/* Whether whole pages of that size would leave over a quarter of DTL_HEAP_SIZE unused, or pass it.
+ */
+static bool too_coarse_for_heap(size_t page_size)
+{
+    size_t limit = allocator_settings()->heap_bytes;
+    return page_size > 0 && limit % page_size > limit / 4;
+}
+
+static dtl_pages heap_pages(void)
+{
+    dtl_pages pages = allocator_settings()->pages;
+    if (pages == DTL_PAGES_HUGETLB)
+        return pages;
+    if (too_coarse_for_heap(backing_thp()->page_size))
+        return DTL_PAGES_SMALL;
+    bool pool_unfit = pages == DTL_PAGES_AUTO && too_coarse_for_heap(allocator_huge_page_size());
+    return pool_unfit ? DTL_PAGES_THP : pages;
+}
+
 static struct span_request with_defaults(struct span_request request)
 {
     if (request.pages == DTL_PAGES_DEFAULT)
-        request.pages = allocator_settings()->pages;
+        request.pages = request.use == SPAN_FOR_HEAP ? heap_pages() : allocator_settings()->pages;
     if (request.page_size == 0)
         request.page_size = allocator_huge_page_size();
     if (request.placement == DTL_PLACE_DEFAULT)
@@ -223,8 +242,8 @@ static dtl_status make_fixed_heap(const struct span_request *request, struct bac
 
 dtl_status span_fix_heap(void)
 {
-    struct span_request request =
-        with_defaults((struct span_request){.placement = DTL_PLACE_FIRST_TOUCH});
+    struct span_request request = with_defaults(
+        (struct span_request){.use = SPAN_FOR_HEAP, .placement = DTL_PLACE_FIRST_TOUCH});
     struct span heap = {0};
     dtl_status status = follow_policy(&request, make_fixed_heap, &heap);
     if (status != DTL_OK)

@@ -98,20 +98,14 @@ static dtl_status add_segment(struct stock *stock, size_t bytes)
     return DTL_OK;
 }
 
-/* A heap with a limit is one segment, so that any block within the limit fits once it is empty. */
-static bool is_one_segment(const struct stock *stock)
-{
-    const struct allocator_settings *settings = allocator_settings();
-    return stock->use == SPAN_FOR_HEAP &&
-           (settings->fixed_heap || settings->heap_bytes <= capacity_total());
-}
-
 static size_t next_step(const struct stock *stock, size_t needed)
 {
     size_t has = stock->segment_bytes;
     size_t step = max_size(FIRST_SEGMENT, has < QUADRUPLE_BELOW ? 3 * has : has);
-    /* Spare room alone must not carry the memory past what the NIC can hold. */
     size_t page_size = stock->backing.page_size;
+    /* Spare room alone must not carry the memory past DTL_HEAP_SIZE or what the NIC can hold. */
+    if (stock->use == SPAN_FOR_HEAP)
+        step = min_size(step, stock_heap_limit(page_size) - has);
     size_t limit = allocator_settings()->nic_page_limit;
     size_t pages_left = limit - min_size(limit, segment_pages);
     if (needed / page_size <= pages_left && pages_left < step / page_size)
@@ -122,10 +116,15 @@ static size_t next_step(const struct stock *stock, size_t needed)
 static dtl_status grow(struct stock *stock, size_t needed)
 {
     size_t page_size = stock->backing.page_size;
-    size_t has = stock->segment_bytes;
-    if (is_one_segment(stock))
-        return has ? fail_heap_full(stock, needed)
-                   : add_segment(stock, stock_heap_limit(page_size));
+    if (stock->use == SPAN_FOR_HEAP) {
+        size_t limit = stock_heap_limit(page_size);
+        if (allocator_settings()->fixed_heap || stock->segment_bytes >= limit)
+            return fail_heap_full(stock, needed);
+        /* In one segment, any block within the limit fits once the heap is empty. */
+        if (stock->segment_bytes == 0 && limit <= capacity_total() &&
+            add_segment(stock, limit) == DTL_OK)
+            return DTL_OK;
+    }
 
     /* Under a limit on addresses or file size, a smaller step may still fit. */
     for (size_t step = next_step(stock, needed);; step /= 2) {

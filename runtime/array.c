@@ -149,6 +149,7 @@ static dtl_status prepare(const dtl_array *array, struct region_memory *memory)
     if (array->span.data) {
         span_settle(&array->span);
     } else {
+        heap_settle(array->data, array->bytes);
         memory->segment = segment_of(array->data);
         memory->segment_offset = (size_t)((char *)array->data - memory->segment->mapping.base);
     }

@@ -71,6 +71,16 @@ static void touched_after_commit(void)
     CHECK_OK(dtl_free(array));
 }
 
+static void from_the_heap(void)
+{
+    dtl_array *array;
+    CHECK_OK(dtl_alloc_local(MIB, NULL, &array));
+    memset(dtl_data(array), 1, MIB);
+    CHECK_OK(dtl_commit(array));
+    CHECK_EQUAL(array_info(array).huge_bytes, MIB);
+    CHECK_OK(dtl_free(array));
+}
+
 static void small_pages_on_request(void)
 {
     dtl_array *array;
@@ -88,6 +98,7 @@ int main(void)
     test_start();
     touched_before_commit();
     touched_after_commit();
+    from_the_heap();
     small_pages_on_request();
     return test_finish();
 }

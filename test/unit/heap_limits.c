@@ -4,15 +4,16 @@
 #include "test/support/allocator_test.h"
 
 #include <pthread.h>
+#include <sys/resource.h>
 
 #define LIMIT (40 * MIB)
 
 static void *blocks[65536];
 
-static void start_limited(bool fixed)
+static void start_with_limit(size_t limit, bool fixed)
 {
     struct allocator_settings settings = usual_settings();
-    settings.heap_bytes = LIMIT;
+    settings.heap_bytes = limit;
     settings.fixed_heap = fixed;
     start_allocator(settings);
 }
@@ -64,14 +65,55 @@ static void it_grows_to_8_gib_in_five_segments(void **state)
 static void the_limit_is_named_and_a_free_makes_room(void **state)
 {
     (void)state;
-    start_limited(false);
+    start_with_limit(LIMIT, false);
     size_t got = allocate_blocks(COUNT_OF(blocks), MIB);
-    assert_in_range(got, 38, 40);
+    assert_int_equal(got, 40);
     assert_contains(error_cause(), "DTL_HEAP_SIZE (40 MiB)");
     assert_int_equal(heap_info().registered_bytes, LIMIT);
     heap_free(blocks[3]);
     assert_ok(heap_alloc(MIB, 0, &blocks[3]));
     new_span(2 * LIMIT); /* arrays are not part of it */
+}
+
+static void large_blocks_of_any_size_fill_the_limit(void **state)
+{
+    (void)state;
+    static const size_t sizes[] = {33000, 64 * KIB, MIB + 1, 2 * MIB, 4 * MIB, 4 * MIB + 1};
+    start_with_limit(LIMIT, false);
+    for (size_t i = 0; i < COUNT_OF(sizes); i++) {
+        size_t got = allocate_blocks(COUNT_OF(blocks), sizes[i]);
+        assert_int_equal(got, LIMIT / round_up(sizes[i], 4 * KIB));
+        free_blocks(got);
+        heap_trim();
+    }
+}
+
+static void a_small_or_odd_limit_is_neither_passed_nor_wasted(void **state)
+{
+    (void)state;
+    static const size_t limits[] = {64 * KIB, MIB, 3 * MIB, 4 * MIB - 1, 5 * MIB + 1};
+    for (size_t i = 0; i < 2 * COUNT_OF(limits); i++) {
+        size_t limit = limits[i / 2];
+        start_with_limit(limit, i % 2);
+        assert_in_range(allocate_blocks(COUNT_OF(blocks), KIB) * KIB, limit / 4 * 3, limit);
+        assert_in_range(heap_info().registered_bytes, 1, limit);
+        allocator_stop();
+    }
+}
+
+static void grow_under_a_limit_on_files(void)
+{
+    start_with_limit(512 * MIB, false);
+    assert_int_equal(setrlimit(RLIMIT_FSIZE, &(struct rlimit){200 * MIB, 200 * MIB}), 0);
+    assert_int_equal(allocate_blocks(COUNT_OF(blocks), 2 * MIB), 256);
+    assert_contains(error_cause(), "DTL_HEAP_SIZE");
+    assert_int_equal(heap_info().registered_bytes, 512 * MIB);
+}
+
+static void a_limit_that_cannot_be_mapped_whole_is_reached_in_steps(void **state)
+{
+    (void)state;
+    pass_in_child(grow_under_a_limit_on_files);
 }
 
 static void *allocate_seventy_percent(void *got)
@@ -85,7 +127,7 @@ static void what_one_thread_freed_another_can_have(void **state)
 {
     (void)state;
     static const size_t sizes[] = {512, 2 * KIB, 64 * KIB, 3 * MIB, LIMIT / 10 * 6};
-    start_limited(false);
+    start_with_limit(LIMIT, false);
     for (size_t i = 0; i < COUNT_OF(sizes); i++) {
         size_t count = LIMIT / 10 * 6 / sizes[i];
         assert_int_equal(allocate_blocks(count, sizes[i]), count);
@@ -134,10 +176,26 @@ static void freed_memory_goes_back_unless_it_is_pinned(void **state)
     assert_null(memchr(blocks[0], 1, 8 * MIB));
 }
 
+/* The last few frees are then all that keeps each page in use. */
+static void memory_freed_in_scattered_order_goes_back(void **state)
+{
+    (void)state;
+    enum { PAGES = 48, BLOCKS_A_PAGE = 32, COUNT = PAGES * BLOCKS_A_PAGE };
+    start_with_limit(PAGES * HUGE_PAGE, false);
+    size_t count = allocate_blocks(COUNT, HUGE_PAGE / BLOCKS_A_PAGE);
+    const struct segment *segment = segment_of(blocks[0]);
+    for (size_t i = 0; i < count; i++)
+        memset(blocks[i], 1, HUGE_PAGE / BLOCKS_A_PAGE);
+    for (size_t first = 0; first < BLOCKS_A_PAGE; first++)
+        for (size_t i = first; i < count; i += BLOCKS_A_PAGE)
+            heap_free(blocks[i]);
+    assert_in_range(file_bytes(segment), 0, 32 * MIB);
+}
+
 static void a_fixed_heap_serves_arrays_too_and_never_grows(void **state)
 {
     (void)state;
-    start_limited(true);
+    start_with_limit(LIMIT, true);
     assert_int_equal(segment_at(0)->mapping.bytes, LIMIT);
     assert_int_equal(allocate_blocks(20, MIB), 20);
     struct span span;
@@ -184,9 +242,13 @@ int main(void)
         allocator_test(an_unused_heap_has_no_segment),
         allocator_test(it_grows_to_8_gib_in_five_segments),
         allocator_test(the_limit_is_named_and_a_free_makes_room),
+        allocator_test(large_blocks_of_any_size_fill_the_limit),
+        allocator_test(a_small_or_odd_limit_is_neither_passed_nor_wasted),
+        allocator_test(a_limit_that_cannot_be_mapped_whole_is_reached_in_steps),
         allocator_test(what_one_thread_freed_another_can_have),
         allocator_test(a_percentage_is_shared_among_the_ranks),
         allocator_test(freed_memory_goes_back_unless_it_is_pinned),
+        allocator_test(memory_freed_in_scattered_order_goes_back),
         allocator_test(a_fixed_heap_serves_arrays_too_and_never_grows),
         allocator_test(a_fixed_heap_beyond_the_machine_fails_the_start),
         allocator_test(a_fixed_heap_is_cut_to_the_nic_page_limit),

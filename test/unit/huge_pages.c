@@ -57,6 +57,17 @@ static void what_is_touched_after_settling_is_collapsed_later(void **state)
     assert_int_equal(page_info(unsettled.data, HUGE_PAGE).huge_bytes, 0);
 }
 
+static void a_sweep_in_vain_does_not_hold_up_the_next(void **state)
+{
+    (void)state;
+    struct span span = start_with_span(1);
+    span_settle(&span);
+    collapse_pending();
+    span.data[0] = 1;
+    collapse_pending();
+    assert_int_equal(huge_by_smaps(span.data), HUGE_PAGE);
+}
+
 static void a_freed_span_is_no_longer_pending(void **state)
 {
     (void)state;
@@ -215,6 +226,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         allocator_test(settling_collapses_past_holes_and_fills_none),
         allocator_test(what_is_touched_after_settling_is_collapsed_later),
+        allocator_test(a_sweep_in_vain_does_not_hold_up_the_next),
         allocator_test(a_freed_span_is_no_longer_pending),
         allocator_test(small_heap_blocks_are_huge_at_once_and_large_ones_later),
         allocator_test(a_peer_gets_huge_pages_and_its_touches_count),
