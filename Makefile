@@ -35,6 +35,8 @@ include $(filter-out $(BUILD)/%,$(wildcard */rules.mk */*/rules.mk))
 
 clean:
 	$(if $(wildcard $(BUILD)/Makefile),$(error BUILD=$(BUILD) holds sources; not removing it))
+	$(if $(wildcard $(BUILD)/*),$(if $(wildcard $(BUILD)/config.sh $(BUILD)/ci $(BUILD)/dtl-*.tar.gz),,\
+	    $(error BUILD=$(BUILD) is not a build folder; not removing it)))
 	rm -rf $(BUILD)
 
 help:

@@ -30,4 +30,4 @@ test: test-programs
 	@BUILD=$(BUILD) test/run $(TESTS)
 
 soak: $(call test_programs,soak)
-	@BUILD=$(BUILD) test/run --soak
+	@BUILD=$(BUILD) test/run --soak $(TESTS)

@@ -31,7 +31,8 @@ printed "MPICC=no-such-mpicc cannot compile with mpi.h"
 capture 2 make MPICC="$mpicc" install PREFIX=relative
 printed "absolute path"
 capture 2 make clean BUILD=.
-[[ -f Makefile ]] || fail "make clean removed the sources"
+capture 2 make clean BUILD=util
+[[ -f Makefile && -d util ]] || fail "make clean removed the sources"
 
 # The launcher is that of the wrapper's own MPI.
 for family in mpich openmpi; do
@@ -40,3 +41,6 @@ for family in mpich openmpi; do
     grep -q "mpiexec.$family' MPI_FAMILY='$family'" build/config.sh ||
         fail "for mpicc.$family: $(cat build/config.sh)"
 done
+
+capture 0 make clean
+[[ ! -e build ]] || fail "make clean left the build folder"
