@@ -20,15 +20,20 @@ static pid_t process; /* that started the library, and not a child it forked */
 static atomic_bool exiting_globally;
 
 /*
- * The delete callback of an attribute on MPI_COMM_SELF, so MPI_Finalize calls it, just before DTL
- * frees every array. It must not call MPI: MPICH 4.0 has stopped locking by then, and DTL's
- * progress thread still runs.
+ * The delete callback of an attribute on MPI_COMM_SELF. If the program ends MPI first, MPI_Finalize
+ * calls it just before DTL frees every array.
  */
 static int note_end(MPI_Comm self, int key, void *value, void *state)
 {
     (void)self, (void)key, (void)value, (void)state;
     job.running = false;
+    heap_stop();
     regions_forget();
+    /* MPICH 4.0 has stopped locking by now, so a call to it would race with that thread. */
+    if (dtl_progress_in_force() != DTL_PROGRESS_THREAD) {
+        active_sets_stop();
+        teams_stop();
+    }
     return MPI_SUCCESS;
 }
 
@@ -37,11 +42,10 @@ static void finalize(const char *call)
     depth = 0;
     if (job.running) {
         require_dtl(call, dtl_barrier());
-        heap_stop();
         regions_stop(call);
         active_sets_stop();
         teams_stop();
-        require_mpi(call, MPI_Comm_delete_attr(MPI_COMM_SELF, finalize_key));
+        require_mpi(call, MPI_Comm_delete_attr(MPI_COMM_SELF, finalize_key)); /* runs note_end */
         MPI_Comm_free_keyval(&finalize_key);
     }
     require_dtl(call, dtl_finalize());

@@ -23,15 +23,15 @@ static void invalid_handles(void)
     shmem_team_t none = SHMEM_TEAM_INVALID, x = SHMEM_TEAM_WORLD, y = SHMEM_TEAM_WORLD;
     shmem_ctx_t ctx = SHMEM_CTX_DEFAULT;
     shmem_team_config_t config;
-    CHECK(shmem_team_my_pe(none) == -1 && shmem_team_n_pes(none) == -1);
-    CHECK(shmem_team_translate_pe(none, 0, x) == -1 && shmem_team_translate_pe(x, 0, none) == -1);
-    CHECK(shmem_team_get_config(none, SHMEM_TEAM_NUM_CONTEXTS, &config) != 0);
-    CHECK(shmem_team_split_strided(none, 0, 1, 1, NULL, 0, &x) != 0 && x == none);
-    CHECK(shmem_team_split_2d(none, 1, NULL, 0, &x, NULL, 0, &y) != 0 && y == none);
-    CHECK(shmem_team_create_ctx(none, 0, &ctx) != 0 && ctx == SHMEM_CTX_INVALID);
-    CHECK(shmem_ctx_get_team(SHMEM_CTX_DEFAULT, &x) == 0 && x == SHMEM_TEAM_WORLD);
-    CHECK(shmem_ctx_get_team(ctx, &x) != 0 && x == none);
-    CHECK(shmem_team_sync(none) != 0 && shmem_broadcastmem(none, NULL, NULL, 0, 0) != 0);
+    EXPECT(shmem_team_my_pe(none) == -1 && shmem_team_n_pes(none) == -1);
+    EXPECT(shmem_team_translate_pe(none, 0, x) == -1 && shmem_team_translate_pe(x, 0, none) == -1);
+    EXPECT(shmem_team_get_config(none, SHMEM_TEAM_NUM_CONTEXTS, &config) != 0);
+    EXPECT(shmem_team_split_strided(none, 0, 1, 1, NULL, 0, &x) != 0 && x == none);
+    EXPECT(shmem_team_split_2d(none, 1, NULL, 0, &x, NULL, 0, &y) != 0 && y == none);
+    EXPECT(shmem_team_create_ctx(none, 0, &ctx) != 0 && ctx == SHMEM_CTX_INVALID);
+    EXPECT(shmem_ctx_get_team(SHMEM_CTX_DEFAULT, &x) == 0 && x == SHMEM_TEAM_WORLD);
+    EXPECT(shmem_ctx_get_team(ctx, &x) != 0 && x == none);
+    EXPECT(shmem_team_sync(none) != 0 && shmem_broadcastmem(none, NULL, NULL, 0, 0) != 0);
     shmem_ctx_fence(ctx);
     shmem_ctx_quiet(ctx);
     shmem_ctx_destroy(ctx);
@@ -69,7 +69,7 @@ static void strided_teams(void)
                 0);
     int number = shmem_team_my_pe(reversed);
     CHECK_EQUAL(number, pes - 1 - me);
-    CHECK(shmem_team_get_config(reversed, 0, &seen) == 0 && seen.num_contexts == -1);
+    EXPECT(shmem_team_get_config(reversed, 0, &seen) == 0 && seen.num_contexts == -1);
     CHECK_EQUAL(shmem_team_get_config(reversed, SHMEM_TEAM_NUM_CONTEXTS, &seen), 0);
     CHECK_EQUAL(seen.num_contexts, 3);
     contexts_number_pes_by_team(reversed);
@@ -100,6 +100,21 @@ static void grid(int xrange)
     shmem_team_destroy(column);
 }
 
+/* MPICH has fewer communicators than this. */
+static void running_out_is_an_answer(void)
+{
+    enum { MOST = 2100 };
+    static shmem_team_t teams[MOST];
+    int made = 0;
+    while (made < MOST &&
+           shmem_team_split_strided(SHMEM_TEAM_WORLD, 0, 1, 1, NULL, 0, &teams[made]) == 0)
+        made++;
+    CHECK(made == MOST || (made > 1000 && teams[made] == SHMEM_TEAM_INVALID));
+    while (made > 0)
+        shmem_team_destroy(teams[--made]);
+    grid(1);
+}
+
 int main(void)
 {
     start_ring();
@@ -115,5 +130,7 @@ int main(void)
     grid(2);
     grid(3);
     grid(pes + 1);
+    if (pes <= 2 && dtl_shares_memory(right))
+        running_out_is_an_answer();
     return finish_ring();
 }
