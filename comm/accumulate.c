@@ -42,7 +42,7 @@ static dtl_status update_run(const struct target *run, dtl_type type, dtl_op op,
     struct extent whole = {0, run->bytes};
     dtl_status status =
         run->transport->update(run, (struct extents){&whole, 1}, type, op, operands, NULL);
-    return first_error(status, flush_rank(run->rank));
+    return first_error(status, flush_before_return(run->rank));
 }
 
 SLOW_PATH static dtl_status accumulate(dtl_gptr to, dtl_type type, dtl_op op, const char *operands,

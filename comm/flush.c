@@ -111,6 +111,14 @@ dtl_status flush_windows(int rank)
     return status;
 }
 
+dtl_status flush_before_return(int rank)
+{
+    dtl_status status;
+    for (int failures = 0; (status = flush_rank(rank)) == DTL_ERR_MPI;)
+        gate_pause_or_end(++failures, "MPI would go on using the buffers of a failed call");
+    return status;
+}
+
 dtl_status dtl_flush(int rank)
 {
     if (unlikely((unsigned)rank >= (unsigned)world.size))

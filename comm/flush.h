@@ -24,6 +24,9 @@ MUST_CHECK static inline dtl_status flush_rank(int rank)
     return likely(unflushed_windows == 0) ? DTL_OK : flush_windows(rank);
 }
 
+/* As flush_rank, for a call whose buffers MPI is still using, and which so cannot give up. */
+MUST_CHECK dtl_status flush_before_return(int rank);
+
 /* The ranks that one call has to flush. Zeroed, it is empty. */
 struct flush_set {
     bool has_any;
@@ -38,7 +41,7 @@ static inline void flush_set_add(struct flush_set *set, int rank)
 /* Flushes them and empties the set. */
 MUST_CHECK static inline dtl_status flush_set_complete(struct flush_set *set)
 {
-    dtl_status status = set->has_any ? flush_rank(set->rank) : DTL_OK;
+    dtl_status status = set->has_any ? flush_before_return(set->rank) : DTL_OK;
     set->has_any = false;
     return status;
 }

@@ -47,7 +47,10 @@ static dtl_status swap_if_equal(const struct target *at, dtl_type type, union wo
                                                     : MPI_UINT64_T;
     dtl_status status = CALL_MPI(MPI_Compare_and_swap, &desired, &expected, old, mpi_type,
                                  at->window_rank, (MPI_Aint)at->displacement, at->window->handle);
-    return status == DTL_OK ? CALL_MPI(MPI_Win_flush, at->window_rank, at->window->handle) : status;
+    if (status == DTL_OK)
+        INSIST(CALL_MPI(MPI_Win_flush, at->window_rank, at->window->handle),
+               "MPI would go on using the buffers of a failed call");
+    return status;
 }
 
 static dtl_status update_by_loop(const struct target *at, dtl_type type, dtl_op op,

@@ -34,7 +34,8 @@ static dtl_status take_turn(int rank)
 /* `status` is that of the work done in the turn. */
 static dtl_status end_turn(const struct target *at, dtl_status status)
 {
-    status = first_error(status, CALL_MPI(MPI_Win_flush, at->window_rank, at->window->handle));
+    INSIST(CALL_MPI(MPI_Win_flush, at->window_rank, at->window->handle),
+           "an atomic would outlast its turn");
     add_to_counter(at->rank, offsetof(struct turns, serving), 1);
     return status;
 }

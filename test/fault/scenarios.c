@@ -116,6 +116,29 @@ static void access_peer(void)
     CHECK_EQUAL(old, 5);
 }
 
+static void access_in_bulk(void)
+{
+    enum { WORDS = 64 };
+    dtl_array *array = zeroed_array(sizeof(int64_t) * 2 * WORDS);
+    int64_t values[WORDS];
+    int64_t seen[WORDS];
+    dtl_gptr words[WORDS];
+    dtl_piece pieces[WORDS];
+    for (size_t i = 0; i < WORDS; i++) {
+        values[i] = (int64_t)i + 1;
+        words[i] = dtl_at(array, next_rank(), 2 * i * sizeof(int64_t));
+        pieces[i] = (dtl_piece){words[i], &seen[i], sizeof(int64_t)};
+    }
+    const dtl_dimension every_other = {WORDS, 2 * sizeof(int64_t), sizeof(int64_t)};
+    ALONE(dtl_put_strided(words[0], values, sizeof(int64_t), &every_other, 1));
+    ALONE(dtl_flush_all());
+    ALONE(dtl_atomic_batch(words, DTL_INT64, DTL_OR, values, seen, WORDS));
+    CHECK(memcmp(seen, values, sizeof seen) == 0);
+    memset(seen, 0, sizeof seen);
+    ALONE(dtl_getv(pieces, WORDS));
+    CHECK(memcmp(seen, values, sizeof seen) == 0);
+}
+
 static void pass_message(size_t bytes)
 {
     void *buffer;
@@ -140,8 +163,8 @@ static void send_messages(void)
 }
 
 const struct scenario scenarios[] = {
-    {"heap", grow_heap},      {"allocate", allocate},  {"commit", commit},
-    {"team", commit_on_team}, {"adopt", adopt},        {"register", register_parts},
-    {"access", access_peer},  {"send", send_messages},
+    {"heap", grow_heap},      {"allocate", allocate},   {"commit", commit},
+    {"team", commit_on_team}, {"adopt", adopt},         {"register", register_parts},
+    {"access", access_peer},  {"bulk", access_in_bulk}, {"send", send_messages},
 };
 const size_t scenario_count = LENGTH(scenarios);

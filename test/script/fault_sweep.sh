@@ -6,4 +6,4 @@
 source test/support/faults.sh
 
 sweep node
-sweep nodes init commit register access send
+sweep nodes init commit register access bulk send
