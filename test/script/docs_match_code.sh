@@ -1,0 +1,26 @@
+#!/usr/bin/env bash
+# The manual lists every public call, quotes only messages that exist, and has no broken link.
+source test/support/script.sh
+
+for call in $(grep -ohE '\bdtl_[a-z_]+\(' include/dtl/*.h | tr -d '(' | sort -u); do
+    grep -qF "\`$call\`" docs/api.md || fail "docs/api.md does not list $call"
+done
+
+# A message may be split over several string literals.
+cat {allocator,comm,comm/*,runtime,util}/*.[ch] | tr '\n' ' ' | sed -E 's/" +"//g' >"$scratch/source"
+quoted=0
+# shellcheck disable=SC2016 # the backquotes are Markdown's
+while read -r words; do
+    grep -qF -- "$words" "$scratch/source" || fail "no message has the words '$words'"
+    quoted=$((quoted + 1))
+done < <(grep '^| `' docs/troubleshooting.md | cut -d'|' -f2 | grep -o '`[^`]*`' | tr -d '`')
+((quoted > 30)) || fail "only $quoted messages were found in docs/troubleshooting.md"
+
+for page in README.md docs/*.md; do
+    while read -r target; do
+        [[ -e $(dirname "$page")/$target ]] || fail "$page links to $target, which does not exist"
+    done < <(grep -oE '\]\([^):#]+[)#]' "$page" | sed -E 's/^..|.$//g')
+done
+for page in docs/*.md; do
+    grep -qF "($page)" README.md || fail "README.md does not list $page"
+done
