@@ -108,6 +108,19 @@ static dtl_status expose(const struct region_memory *memory, struct team *team,
                             : status;
 }
 
+/* Makes the reserved window if the terms call for one; otherwise gives it back and stores NULL. */
+static dtl_status make_window(struct team *team, const struct region_memory *memory,
+                              struct terms terms, struct window **window)
+{
+    /* MPI_Win_create cannot time out, and a member may have given up just after it voted. */
+    dtl_status status = terms.own_window ? agree(team, OPERATION_COMMIT, DTL_OK) : DTL_OK;
+    if (status == DTL_OK && terms.own_window)
+        return window_create(team, terms.id, memory->data, memory->bytes, window);
+    window_unreserve(*window);
+    *window = NULL;
+    return status;
+}
+
 dtl_status commit_array(struct team *team, dtl_status own, const struct region_memory *memory,
                         bool is_large, dtl_gptr *at)
 {
@@ -116,15 +129,11 @@ dtl_status commit_array(struct team *team, dtl_status own, const struct region_m
     struct window *window = own == DTL_OK ? window_reserve(team) : NULL;
     struct terms terms = {0};
     dtl_status status = settle_terms(team, own, is_large, window, &terms);
-    if (!terms.own_window) {
+    if (status != DTL_OK) {
         window_unreserve(window);
-        window = NULL;
-    }
-    if (status != DTL_OK)
         return status;
-
-    if (window)
-        status = window_create(team, terms.id, memory->data, memory->bytes, &window);
+    }
+    status = make_window(team, memory, terms, &window);
     if (status == DTL_OK)
         status = announce(team, expose(memory, team, window, terms), terms.id);
     if (status == DTL_OK) {

@@ -8,9 +8,6 @@
 
 #include <pthread.h>
 
-/* A window's unflushed_rank is one rank, FLUSH_EVERY_RANK once there are several, or this. */
-enum { NO_RANK = -2 };
-
 atomic_int unflushed_windows;
 
 /* One flush at a time, so that none returns while another is still completing its operations. */
@@ -19,29 +16,21 @@ static pthread_mutex_t flush_lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_mutex_t list_lock = PTHREAD_MUTEX_INITIALIZER;
 static struct window *unflushed;
 
-void flush_watch(struct window *window)
+dtl_status flush_watch(struct window *window)
 {
-    window->unflushed_rank = NO_RANK;
+    return rank_set_create(&window->unflushed_ranks, world.size) ? DTL_OK : fail_malloc("a window");
 }
 
 void flush_note(struct window *window, int rank)
 {
     pthread_mutex_lock(&list_lock);
-    if (window->unflushed_rank == NO_RANK) {
-        window->unflushed_rank = rank;
+    if (window->unflushed_ranks.count == 0) {
         window->next_unflushed = unflushed;
         unflushed = window;
         unflushed_windows++;
-    } else if (window->unflushed_rank != rank) {
-        window->unflushed_rank = FLUSH_EVERY_RANK;
     }
+    rank_set_assign(&window->unflushed_ranks, rank, true);
     pthread_mutex_unlock(&list_lock);
-}
-
-static void unlist(struct window **link)
-{
-    (*link)->unflushed_rank = NO_RANK;
-    *link = (*link)->next_unflushed;
 }
 
 void flush_forget(struct window *window)
@@ -53,11 +42,28 @@ void flush_forget(struct window *window)
     while (*link && *link != window)
         link = &(*link)->next_unflushed;
     if (*link) {
-        unlist(link);
+        *link = window->next_unflushed;
         unflushed_windows--;
     }
+    rank_set_destroy(&window->unflushed_ranks);
     pthread_mutex_unlock(&list_lock);
     pthread_mutex_unlock(&flush_lock);
+}
+
+/* Takes `rank`, or all, out of the window's set and into flushing_rank. False if it was not in. */
+static bool take_ranks(struct window *window, int rank)
+{
+    struct rank_set *ranks = &window->unflushed_ranks;
+    if (rank == FLUSH_EVERY_RANK && ranks->count == 1)
+        rank = ranks->folded;
+    if (rank == FLUSH_EVERY_RANK)
+        rank_set_clear(ranks);
+    else if (rank_set_has(ranks, rank))
+        rank_set_assign(ranks, rank, false);
+    else
+        return false;
+    window->flushing_rank = rank;
+    return true;
 }
 
 /* The windows that need a flush for `rank`. Counts those that will be clean after it. */
@@ -67,15 +73,12 @@ static struct window *take_work(int rank, int *unlisted)
     pthread_mutex_lock(&list_lock);
     for (struct window **link = &unflushed; *link;) {
         struct window *window = *link;
-        bool all_of_it = rank == FLUSH_EVERY_RANK || rank == window->unflushed_rank;
-        if (all_of_it ||
-            (window->unflushed_rank == FLUSH_EVERY_RANK && team_rank_of(window->team, rank) >= 0)) {
-            window->flushing_rank = all_of_it ? window->unflushed_rank : rank;
+        if (take_ranks(window, rank)) {
             window->next_flushing = work;
             work = window;
         }
-        if (all_of_it) {
-            unlist(link);
+        if (window->unflushed_ranks.count == 0) {
+            *link = window->next_unflushed;
             ++*unlisted;
         } else {
             link = &window->next_unflushed;
@@ -83,6 +86,15 @@ static struct window *take_work(int rank, int *unlisted)
     }
     pthread_mutex_unlock(&list_lock);
     return work;
+}
+
+/* After a failed flush, the next must try again. */
+static void put_back(struct window *window)
+{
+    for (int rank = 0; rank < world.size; rank++)
+        if (window->flushing_rank == rank ||
+            (window->flushing_rank == FLUSH_EVERY_RANK && team_rank_of(window->team, rank) >= 0))
+            flush_note(window, rank);
 }
 
 static dtl_status flush_window(const struct window *window)
@@ -104,7 +116,7 @@ dtl_status flush_windows(int rank)
         if (status == DTL_OK)
             status = flush_window(window);
         if (status != DTL_OK)
-            flush_note(window, window->flushing_rank);
+            put_back(window);
     }
     unflushed_windows -= unlisted;
     pthread_mutex_unlock(&flush_lock);

@@ -9,7 +9,8 @@ enum { FLUSH_EVERY_RANK = -1 };
 /* Windows with such operations. Falls only after their flush has returned. */
 extern INTERNAL atomic_int unflushed_windows;
 
-void flush_watch(struct window *window);
+/* flush_forget undoes it, even after a failure. */
+MUST_CHECK dtl_status flush_watch(struct window *window);
 void flush_forget(struct window *window);
 
 /* Call after issuing an operation that a flush must complete. */

@@ -22,6 +22,11 @@ bool gate_is_concurrent(void)
     return thread_level == MPI_THREAD_MULTIPLE;
 }
 
+bool gate_takes_turns(void)
+{
+    return thread_level == MPI_THREAD_SERIALIZED;
+}
+
 bool gate_admits(void)
 {
     int is_main = 0;
@@ -45,7 +50,7 @@ dtl_status gate_refuse(const char *purpose)
 
 bool gate_enter(void)
 {
-    if (thread_level == MPI_THREAD_SERIALIZED)
+    if (gate_takes_turns())
         pthread_mutex_lock(&turn);
     return gate_admits();
 }
@@ -65,7 +70,7 @@ static dtl_status fail_mpi(int code, const char *function)
 dtl_status gate_leave(int code, const char *function)
 {
     dtl_status status = likely(code == MPI_SUCCESS) ? DTL_OK : fail_mpi(code, function);
-    if (thread_level == MPI_THREAD_SERIALIZED)
+    if (gate_takes_turns())
         pthread_mutex_unlock(&turn);
     return status;
 }

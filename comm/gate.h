@@ -15,6 +15,9 @@ void gate_start(void);
 /* Whether threads may call MPI at the same time. */
 bool gate_is_concurrent(void);
 
+/* Whether threads wait for each other here, so that one blocking call stops them all. */
+bool gate_takes_turns(void);
+
 /* Whether this thread may call MPI. */
 bool gate_admits(void);
 

@@ -166,7 +166,8 @@ dtl_status locate_word(dtl_gptr at, size_t bytes, struct target *target)
             (unsigned long long)gptr_offset(at), bytes, bytes);
     if (run.bytes < bytes)
         return fail(DTL_ERR_INVALID,
-                    "the word at offset %llu straddles two parts of its registration; keep each "
+                    "the word at offset %llu straddles two parts of its registration, or the edge "
+                    "of an earlier one that it overlaps; keep each "
                     "atomic word inside one",
                     (unsigned long long)gptr_offset(at));
     *target = route(at, &entry, run, FOR_ATOMICS);

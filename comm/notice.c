@@ -109,8 +109,12 @@ dtl_status notice_drain(void)
         for (int kind = 0; kind < SIGNAL_KINDS && status == DTL_OK; kind++)
             status = wait_request(&signals[rank].requests[kind], &waiter);
 
-    MPI_Request barrier = MPI_REQUEST_NULL;
-    if (status == DTL_OK)
+    /* A rank that gave up leaves its first barrier posted, and a late one must not be fooled. */
+    for (int round = 0; round < 2 && status == DTL_OK; round++) {
+        MPI_Request barrier = MPI_REQUEST_NULL;
         REQUIRE_MPI(MPI_Ibarrier, comm, &barrier);
-    return status == DTL_OK ? wait_request(&barrier, &waiter) : status;
+        status = wait_request(&barrier, &waiter);
+        waiter = wait_by_default(waiter.what);
+    }
+    return status;
 }

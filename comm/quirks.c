@@ -17,6 +17,23 @@ static bool starts_with(const char *text, const char *start)
     return strncmp(text, start, strlen(start)) == 0;
 }
 
+static bool library_is(const char *words)
+{
+    char version[MPI_MAX_LIBRARY_VERSION_STRING] = "";
+    int length;
+    INSIST(CALL_MPI(MPI_Get_library_version, version, &length), "the MPI library is unknown");
+    return strstr(version, words);
+}
+
+dtl_status quirks_check_first_window(void)
+{
+    if (world.size == world.job_size || node.ranks_on_machine < world.size ||
+        !library_is("Open MPI v4."))
+        return DTL_OK;
+    return fail(DTL_ERR_UNSUPPORTED, "Open MPI 4 can mix up the windows of two parts of a job on "
+                                     "one machine; start DTL on MPI_COMM_WORLD and use teams");
+}
+
 dtl_status quirks_find(MPI_Win window, struct quirks *quirks)
 {
     /* Open MPI names a new window after its component; other libraries leave the name empty. */
@@ -84,10 +101,7 @@ dtl_status quirks_check_attachments(const struct quirks *quirks, size_t count)
 
 void quirks_note_job(void)
 {
-    char version[MPI_MAX_LIBRARY_VERSION_STRING] = "";
-    int length;
-    if (node.ranks_on_machine < world.size &&
-        CALL_MPI(MPI_Get_library_version, version, &length) == DTL_OK && strstr(version, "ch4:ucx"))
+    if (node.ranks_on_machine < world.size && library_is("ch4:ucx"))
         finalize_may_hang = true;
 }
 

@@ -22,6 +22,9 @@ struct quirks {
     enum attach_limit attach_limit;
 };
 
+/* Fails, alike on all ranks, where even the window that quirks_find needs could be confused. */
+MUST_CHECK dtl_status quirks_check_first_window(void);
+
 MUST_CHECK dtl_status quirks_find(MPI_Win window, struct quirks *quirks);
 
 /* Whether a dynamic window can have `count` attachments. Open MPI's hangs after refusing one. */

@@ -14,9 +14,7 @@ static int team_key = MPI_KEYVAL_INVALID;
 
 static pthread_mutex_t list_lock = PTHREAD_MUTEX_INITIALIZER;
 static struct team *subteams;
-static uint32_t boards_in_use; /* a bit each */
-
-_Static_assert(BOARD_COUNT <= 32, "boards_in_use has a bit for each board");
+static bool board_in_use[BOARD_COUNT];
 
 struct team *team_world(void)
 {
@@ -123,51 +121,30 @@ static dtl_status list_nodes(struct team *team)
     return DTL_OK;
 }
 
-static uint32_t free_boards(void)
+/* Claims the lowest free board from `lowest` up; BOARD_COUNT if there is none. */
+static int claim_board(int lowest)
 {
+    int index = lowest;
     pthread_mutex_lock(&list_lock);
-    uint32_t boards = ~boards_in_use;
-    pthread_mutex_unlock(&list_lock);
-    return boards;
-}
-
-static bool claim_board(int index)
-{
-    pthread_mutex_lock(&list_lock);
-    bool claimed = !(boards_in_use >> index & 1);
-    boards_in_use |= 1U << index;
-    pthread_mutex_unlock(&list_lock);
-    if (claimed)
+    while (index < BOARD_COUNT && board_in_use[index])
+        index++;
+    if (index < BOARD_COUNT) {
+        board_in_use[index] = true;
         memset(&node.own->control->boards[index], 0, sizeof(struct board));
-    return claimed;
+    }
+    pthread_mutex_unlock(&list_lock);
+    return index;
 }
 
 static void release_board(const struct board *board)
 {
     pthread_mutex_lock(&list_lock);
-    boards_in_use &= ~(1U << (board - node.own->control->boards));
+    board_in_use[board - node.own->control->boards] = false;
     pthread_mutex_unlock(&list_lock);
 }
 
-/* Collective. Gives a team inside one node a board that is free on every member, if there is one.
- */
-static dtl_status find_board(struct team *team)
+static void use_board(struct team *team, int index)
 {
-    if (team->node_count > 1 || team->size > 1 << BOARD_ROUNDS)
-        return DTL_OK;
-    uint32_t candidates = free_boards();
-    REQUIRE_MPI(MPI_Allreduce, MPI_IN_PLACE, &candidates, 1, MPI_UINT32_T, MPI_BAND, team->comm);
-    if (candidates == 0)
-        return DTL_OK;
-    int index = __builtin_ctz(candidates);
-    struct board *board = claim_board(index) ? &node.own->control->boards[index] : NULL;
-    struct votes lost_race = {.values = {!board}};
-    dtl_status status = agree_on(team, OPERATION_TEAM, 0, DTL_OK, &lost_race);
-    if (status != DTL_OK || lost_race.values[0]) {
-        if (board)
-            release_board(board);
-        return status;
-    }
     int position = 0;
     while (member_at(team, position) != world.rank)
         position++;
@@ -175,8 +152,28 @@ static dtl_status find_board(struct team *team)
         int partner = member_at(team, (position + (1 << round)) % team->size);
         team->partners[round] = &node.by_rank[partner]->control->boards[index];
     }
-    team->board = board;
-    return DTL_OK;
+    team->board = &node.own->control->boards[index];
+}
+
+/* Collective. Gives a team inside one node a board that is free on all members, if there is one. */
+static dtl_status find_board(struct team *team)
+{
+    if (team->node_count > 1 || team->size > 1 << BOARD_ROUNDS)
+        return DTL_OK;
+    dtl_status status = DTL_OK;
+    for (int lowest = 0; lowest < BOARD_COUNT && status == DTL_OK;) {
+        int index = claim_board(lowest);
+        struct votes votes = {{index, ~index}};
+        status = agree_on(team, OPERATION_TEAM, 0, DTL_OK, &votes);
+        lowest = votes.values[0];
+        if (status == DTL_OK && lowest == ~votes.values[1] && index < BOARD_COUNT) {
+            use_board(team, index);
+            break;
+        }
+        if (index < BOARD_COUNT)
+            release_board(&node.own->control->boards[index]);
+    }
+    return status;
 }
 
 static void empty_team(struct team *team)

@@ -41,15 +41,11 @@ bool windows_garble_old_values(void)
     return quirks.garbles_old_values;
 }
 
-static void take_charge_of(struct window *window, struct team *team)
-{
-    window->team = team;
-    flush_watch(window);
-}
-
 dtl_status window_open(struct window *window)
 {
-    dtl_status status = CALL_MPI(MPI_Win_set_errhandler, window->handle, MPI_ERRORS_RETURN);
+    dtl_status status = flush_watch(window);
+    if (status == DTL_OK)
+        status = CALL_MPI(MPI_Win_set_errhandler, window->handle, MPI_ERRORS_RETURN);
     if (status == DTL_OK)
         status = CALL_MPI(MPI_Win_lock_all, MPI_MODE_NOCHECK, window->handle);
     window->is_open = status == DTL_OK;
@@ -83,8 +79,9 @@ dtl_status windows_start(void)
         struct window *window = &dynamic[dynamic_count];
         *window = (struct window){.handle = MPI_WIN_NULL};
         bool made;
-        dtl_status own =
-            CALL_MPI(MPI_Win_create_dynamic, MPI_INFO_NULL, world.comm, &window->handle);
+        dtl_status own = quirks_check_first_window();
+        if (own == DTL_OK)
+            own = CALL_MPI(MPI_Win_create_dynamic, MPI_INFO_NULL, world.comm, &window->handle);
         dtl_status status = agree_on_outcome(team, OPERATION_INIT, own, &made);
         if (!made) {
             /* Inside one node that touches only registered memory. */
@@ -94,7 +91,7 @@ dtl_status windows_start(void)
                      error_cause());
             return status;
         }
-        take_charge_of(window, team);
+        window->team = team;
         dynamic_count++;
         if (status != DTL_OK)
             return status;
@@ -119,9 +116,17 @@ void windows_stop(void)
     quirks = (struct quirks){0};
 }
 
+static bool may_have_window(const struct team *team)
+{
+    /* Two ranks could each be blocked making one team's window, with the other team locked out. */
+    if (gate_takes_turns() && team != team_world())
+        return false;
+    return window_for_segments() && !(quirks.confuses_teams && team->size < world.job_size);
+}
+
 struct window *window_reserve(const struct team *team)
 {
-    if (!window_for_segments() || (quirks.confuses_teams && team->size < world.size))
+    if (!may_have_window(team))
         return NULL;
     struct window *window = NULL;
     if (reserved_count++ < world.settings.max_windows)
@@ -179,7 +184,7 @@ dtl_status window_create(struct team *team, uint32_t id, void *data, size_t byte
     counter_add(DTL_COUNT_WINDOWS, 1);
     team_hold(team);
     (*window)->order = id;
-    take_charge_of(*window, team);
+    (*window)->team = team;
     list_window(*window);
     return status;
 }

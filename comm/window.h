@@ -6,6 +6,7 @@
 #ifndef COMM_WINDOW_H
 #define COMM_WINDOW_H
 
+#include "comm/rank_set.h"
 #include "comm/team.h"
 
 struct window {
@@ -17,7 +18,7 @@ struct window {
     bool is_open;
 
     /* The state of flush.c. */
-    int unflushed_rank;
+    struct rank_set unflushed_ranks;
     struct window *next_unflushed;
     int flushing_rank;
     struct window *next_flushing;

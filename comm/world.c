@@ -22,6 +22,7 @@ dtl_status world_start(MPI_Comm comm, const struct comm_settings *settings)
                     size, 1 << WORLD_RANK_BITS);
     world.comm = duplicate(comm);
     REQUIRE_MPI(MPI_Comm_rank, world.comm, &world.rank);
+    REQUIRE_MPI(MPI_Comm_size, MPI_COMM_WORLD, &world.job_size);
     world.settings = *settings;
     world.size = size;
     return DTL_OK;

@@ -11,7 +11,8 @@ enum { WORLD_RANK_BITS = 24 };
 struct world {
     MPI_Comm comm; /* private, returns errors; for start-up and for making others */
     int rank;
-    int size; /* 0 while DTL is not running */
+    int size;     /* 0 while DTL is not running */
+    int job_size; /* of MPI_COMM_WORLD */
     struct comm_settings settings;
 };
 

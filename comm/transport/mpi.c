@@ -62,8 +62,9 @@ static dtl_status mpi_put(const struct target *to, const void *from, struct infl
     if (status != DTL_OK)
         return status;
     mpi_announce(to, 1, to->bytes);
-    struct staged *staged =
-        inflight && to->bytes <= STAGED_BYTES ? staging_begin(to->rank, from, to->bytes) : NULL;
+    /* Only for a put that would wait anyway, since the ring may make it wait. */
+    bool is_staged = inflight && !inflight->outlives_call && to->bytes <= STAGED_BYTES;
+    struct staged *staged = is_staged ? staging_begin(to->rank, from, to->bytes) : NULL;
     if (staged) {
         status = issue_put(to, 0, staged->data, (int)to->bytes, &staged->request);
         staging_end();

@@ -28,7 +28,11 @@ int main(void)
     CHECK_OK(dtl_init_comm(half));
     CHECK_EQUAL(dtl_size(), 2);
     CHECK_EQUAL(dtl_rank(), 1 - world_rank() / 2);
-    check_still_usable();
+    /* Open MPI mixes up the windows that two halves of a job make at the same moment. */
+    for (int round = 0; round < 10; round++) {
+        job_sync();
+        check_still_usable();
+    }
 
     int caught;
     MPI_Test(&catch_all, &caught, MPI_STATUS_IGNORE);

@@ -1,5 +1,6 @@
 /*
- * Threads run collectives at the same time, each on a team of its own.
+ * Threads run collectives at the same time, each on a team of its own. Over TCP, Open MPI runs this
+ * at MPI_THREAD_SERIALIZED.
  * layouts: node nodes
  * tags: threads
  */
@@ -7,7 +8,7 @@
 
 #include <pthread.h>
 
-enum { THREADS = 3, ROUNDS = 6 };
+enum { THREADS = 3, ROUNDS = 18 };
 
 struct worker {
     pthread_t thread;
@@ -42,11 +43,6 @@ static void *work(void *argument)
 int main(void)
 {
     test_start();
-    int level;
-    MPI_Query_thread(&level);
-    if (level != MPI_THREAD_MULTIPLE)
-        test_skip("this layout has no MPI_THREAD_MULTIPLE");
-
     struct worker workers[THREADS];
     for (int i = 0; i < THREADS; i++) {
         workers[i].number = i;

@@ -1,6 +1,6 @@
 /*
  * At MPI_THREAD_FUNNELED other threads may do all that needs no MPI, and are refused the rest.
- * layouts: node nodes
+ * layouts: node nodes mixed
  */
 #include "test/support/job.h"
 #include "test/support/refusal.h"
@@ -16,11 +16,12 @@ static void *other_thread(void *array)
     CHECK_OK(dtl_free(patterned_local(LARGE_ARRAY)));
 
     dtl_gptr next = dtl_at(array, next_rank(), 0);
+    CHECK_OK(dtl_flush_all()); /* the main thread has flushed each rank, so nothing is left */
     if (dtl_shares_memory(next_rank())) {
         uint64_t word;
         CHECK_REMOTE(next, LARGE_ARRAY, next_rank());
-        CHECK_OK(dtl_atomic(next, DTL_UINT64, DTL_LOAD, NULL, &word));
-        CHECK_OK(dtl_flush_all());
+        CHECK_EQUAL(dtl_atomic(next, DTL_UINT64, DTL_LOAD, NULL, &word),
+                    layout_is("node") ? DTL_OK : DTL_ERR_STATE);
     } else {
         CHECK_REFUSED(next, DTL_ERR_STATE);
         CHECK_FAILS(dtl_barrier(), DTL_ERR_STATE, "MPI_THREAD");
@@ -39,7 +40,12 @@ int main(void)
     CHECK_OK(dtl_init());
     dtl_array *array = patterned_array(LARGE_ARRAY);
     CHECK_EQUAL(dtl_progress_in_force(),
-                dtl_shares_memory(next_rank()) ? DTL_PROGRESS_NOT_NEEDED : DTL_PROGRESS_CALLS);
+                layout_is("node") ? DTL_PROGRESS_NOT_NEEDED : DTL_PROGRESS_CALLS);
+    for (int rank = 0; rank < dtl_size(); rank++)
+        CHECK_OK(dtl_atomic(dtl_at(array, rank, 0), DTL_UINT64, DTL_ADD, &(uint64_t){0}, NULL));
+    for (int rank = 0; rank < dtl_size(); rank++)
+        CHECK_OK(dtl_flush(rank));
+    job_sync();
 
     pthread_t thread;
     CHECK_EQUAL(pthread_create(&thread, NULL, other_thread, array), 0);

@@ -1,0 +1,24 @@
+/* Rank 1 comes to dtl_finalize only when rank 0's has timed out. */
+#include "test/support/job.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+int main(void)
+{
+    setenv("DTL_TIMEOUT", "1", 1);
+    test_start_mpi();
+    job_sync();
+    CHECK_OK(dtl_init());
+    if (world_rank() == 1)
+        MPI_Barrier(MPI_COMM_WORLD);
+    CHECK_FAILS(dtl_finalize(), DTL_ERR_TIMEOUT, "dtl_finalize");
+    CHECK_EQUAL(dtl_size(), 0);
+    if (world_rank() == 0)
+        MPI_Barrier(MPI_COMM_WORLD);
+
+    puts("finalize returned");
+    fflush(stdout);
+    MPI_Barrier(MPI_COMM_WORLD);
+    return EXIT_FAILURE; /* DTL's windows are still open, so MPI cannot be ended */
+}
