@@ -4,6 +4,8 @@
 #include "util/backoff.h"
 #include "util/log.h"
 
+#include <dtl/runtime.h>
+
 /* About two microseconds: long enough for a peer that is running, cheap if it is not. */
 enum { SPINS = 48 };
 
@@ -77,4 +79,9 @@ dtl_status wait_request(MPI_Request *request, struct waiter *waiter)
         if (status != DTL_OK || done)
             return status;
     }
+}
+
+double dtl_default_timeout(void)
+{
+    return world.size > 0 ? world.settings.timeout : DTL_FOREVER;
 }

@@ -31,6 +31,9 @@ int dtl_shares_memory(int rank);
  */
 dtl_status dtl_barrier(void);
 
+/* DTL_TIMEOUT, for the waits of a library built on DTL. DTL_FOREVER if unset or not running. */
+double dtl_default_timeout(void);
+
 /* Serves peers' accesses and messages once, for callers that poll. */
 dtl_status dtl_progress(void);
 
