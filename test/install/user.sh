@@ -40,6 +40,16 @@ use_installed() {
     says_hello cmake/hello_cxx
     capture 0 "$root/test/launch" node cmake/beside_mpi
 
+    "$prefix/bin/dtl-oshcc" "$root/test/programs/shmem_portable.c" -o shmem_wrapped
+    read -ra flags < <(pkg-config --cflags --libs dtl-shmem)
+    cc "$root/test/programs/shmem_portable.c" "${flags[@]}" -o shmem_plain
+    for program in shmem_wrapped shmem_plain; do
+        OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 \
+            capture 0 "$prefix/bin/dtl-oshrun" -np 2 "./$program"
+        printed "count 3"
+    done
+    [[ ! -e $prefix/include/shmem.h ]] || fail "shmem.h would collide with another OpenSHMEM's"
+
     for tool in dtl-info dtl-bench; do
         capture 0 "$prefix/bin/$tool" --help
         [[ -s $prefix/share/man/man1/$tool.1 ]] || fail "$tool has no manual page"
