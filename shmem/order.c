@@ -41,7 +41,14 @@ void order_wait(const char *call, int (*holds)(void *context), void *context)
         }
         require_dtl(call, dtl_flush_all());
     }
-    require_dtl(call, dtl_wait_for(holds, context, DTL_FOREVER));
+    double timeout = dtl_default_timeout();
+    dtl_status status = dtl_wait_for(holds, context, timeout);
+    if (status == DTL_ERR_TIMEOUT)
+        die(call,
+            "timed out after %g s waiting for another PE; check that it gets there, or raise "
+            "DTL_TIMEOUT",
+            timeout);
+    require_dtl(call, status);
 }
 
 void order_poll(const char *call)

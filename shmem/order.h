@@ -5,7 +5,7 @@
 /* Completes every put, get and atomic that this PE has issued, and its stores. */
 void order_quiet(const char *call);
 
-/* Returns once holds(context) has given nonzero. Serves peers and yields the core meanwhile. */
+/* Serves peers and yields the core until holds(context). Past DTL_TIMEOUT it ends the job. */
 void order_wait(const char *call, int (*holds)(void *context), void *context);
 
 /* For a test that found nothing: its caller is likely to be in a loop that waits. */

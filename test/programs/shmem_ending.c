@@ -54,6 +54,8 @@ static void misuse_numbers(void)
         shmem_barrier(0, 1, 9, sync_array);
     if (is("outsider"))
         shmem_barrier(0, 0, 1, sync_array);
+    if (is("forever"))
+        shmem_long_wait_until(&word, SHMEM_CMP_EQ, 1);
     if (is("lock"))
         shmem_clear_lock(&word);
 }

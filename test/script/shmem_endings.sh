@@ -50,6 +50,7 @@ refuses solo root 'shmem_long_broadcast: PE_root 7'
 refuses solo set 'shmem_barrier: .* no active set'
 refuses node outsider 'shmem_barrier: this PE is not in the active set'
 refuses solo lock 'shmem_clear_lock: this PE does not hold'
+DTL_TIMEOUT=0.1 refuses solo forever 'shmem_long_wait_until: timed out after 0.1 s'
 ends 1 node mismatch
 printed "shmem_malloc: the PEs' arguments differ"
 
