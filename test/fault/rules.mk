@@ -12,4 +12,4 @@ $(BUILD)/test/fault/sweep: $(FAULT_OBJECTS) $(BUILD)/test/fault/library.o $(JEMA
     $(TEST_SUPPORT) | $(RUNNER)
 	$(call say,LINK) $(LINK) $^ $(LIBRARY_LIBS) -o $@
 
-test-programs: $(BUILD)/test/fault/sweep
+test-programs soak: $(BUILD)/test/fault/sweep

@@ -1,8 +1,9 @@
 /*
  * No update is lost when every thread of every rank, the owner too, works on one word, even with
- * different operations.
+ * different operations. With more threads than cores, an Open MPI that spins makes this crawl.
  * layouts: crowd windows mixed relay
  * tags: threads
+ * env: OMPI_MCA_mpi_yield_when_idle=1
  */
 #include "test/support/region.h"
 
