@@ -48,16 +48,17 @@ static dtl_status apply(const struct batch *batch)
 {
     void *words[STRETCH_WORDS];
     size_t bytes = word_bytes(batch->type);
-    /* The check runs backwards, so that it leaves the first stretch mapped. */
-    for (size_t end = batch->count, first; end > 0; end = first) {
-        first = round_down(end - 1, STRETCH_WORDS);
-        if (unlikely(!map_words(batch->at + first, end - first, bytes, words)))
+    /* The first stretch is checked last, as it is mapped for its updates. */
+    for (size_t first = STRETCH_WORDS; first < batch->count; first += STRETCH_WORDS)
+        if (!map_words(batch->at + first, min_size(batch->count - first, STRETCH_WORDS), bytes,
+                       words))
             return batch_apply_anywhere(batch);
-    }
     for (size_t first = 0; first < batch->count; first += STRETCH_WORDS) {
         size_t count = min_size(batch->count - first, STRETCH_WORDS);
-        if (first > 0 && !map_words(batch->at + first, count, bytes, words))
-            return fail(DTL_ERR_STALE, "a region was freed during the batch; order the two");
+        if (unlikely(!map_words(batch->at + first, count, bytes, words)))
+            return first == 0
+                       ? batch_apply_anywhere(batch)
+                       : fail(DTL_ERR_STALE, "a region was freed during the batch; order the two");
         update_stretch(batch, first, words, count);
     }
     return DTL_OK;

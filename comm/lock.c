@@ -86,57 +86,67 @@ static dtl_status locate_lock(dtl_gptr at, struct lock *lock)
     return status;
 }
 
+/* Those behind a waiter count on it, so once it is in line a failure cannot be undone. */
+static void require_in_line(dtl_status status)
+{
+    if (status != DTL_OK)
+        error_fatal("other threads would wait for ever for a lock, so the job ends: %s",
+                    error_cause());
+}
+
+static uint64_t update_in_line(const struct target *word, dtl_op op, uint64_t operand)
+{
+    uint64_t old = 0;
+    require_in_line(update(word, op, operand, &old));
+    return old;
+}
+
+static bool swap_in_line(const struct target *word, uint64_t expected, uint64_t desired)
+{
+    uint64_t old = 0;
+    require_in_line(swap_if(word, expected, desired, &old));
+    return old == expected;
+}
+
 /* One look by a waiter: takes what was left to it, and tells whether its turn has come. */
-static dtl_status poll_lock(const struct lock *lock, struct claim *claim, bool *is_served)
+static bool is_served(const struct lock *lock, struct claim *claim)
 {
-    uint64_t word = 0;
-    dtl_status status = update(&lock->tickets, DTL_LOAD, 0, &word);
-    uint32_t serving = low_half(word);
-    if (status == DTL_OK && serving != claim->first) {
-        status = update(&lock->bequest, DTL_LOAD, 0, &word);
-        if (status == DTL_OK && low_half(word) == claim->first && high_half(word) != claim->first) {
-            claim->first = high_half(word);
-            status = update(&lock->bequest, DTL_SWAP, NO_BEQUEST, &word);
-        }
+    uint32_t serving = low_half(update_in_line(&lock->tickets, DTL_LOAD, 0));
+    if (serving == claim->first)
+        return true;
+    uint64_t bequest = update_in_line(&lock->bequest, DTL_LOAD, 0);
+    if (low_half(bequest) == claim->first && high_half(bequest) != claim->first) {
+        claim->first = high_half(bequest);
+        update_in_line(&lock->bequest, DTL_SWAP, NO_BEQUEST);
     }
-    *is_served = status == DTL_OK && serving == claim->first;
-    return status;
+    return serving == claim->first;
 }
 
-/* The caller has reserved the bequest word. */
-static dtl_status give_up(const struct lock *lock, struct claim claim)
+/* False if a ticket has been drawn after the claim's. */
+static bool put_back(const struct lock *lock, struct claim claim)
 {
-    uint64_t bequest = join_halves(claim.first, claim.end);
-    uint64_t tickets = 0;
-    dtl_status status = update(&lock->tickets, DTL_LOAD, 0, &tickets);
-    while (status == DTL_OK && high_half(tickets) == claim.end) {
-        uint64_t expected = tickets;
-        status = swap_if(&lock->tickets, expected, join_halves(claim.first, low_half(expected)),
-                         &tickets);
-        if (tickets == expected) {
-            bequest = NO_BEQUEST;
-            break;
-        }
-    }
-    uint64_t old;
-    return status == DTL_OK ? update(&lock->bequest, DTL_SWAP, bequest, &old) : status;
-}
-
-/* Leaves the line, unless the caller's turn comes while another waiter is leaving. */
-static dtl_status leave(const struct lock *lock, struct claim *claim, bool *is_served)
-{
-    struct waiter waiter = wait_for("another waiter to take its turn at a lock", DTL_FOREVER);
     for (;;) {
-        uint64_t bequest = 0;
-        dtl_status status = swap_if(&lock->bequest, NO_BEQUEST, BEQUEST_RESERVED, &bequest);
-        if (status == DTL_OK && bequest == NO_BEQUEST)
-            return give_up(lock, *claim);
-        if (status == DTL_OK)
-            status = poll_lock(lock, claim, is_served);
-        if (status != DTL_OK || *is_served)
-            return status;
+        uint64_t tickets = update_in_line(&lock->tickets, DTL_LOAD, 0);
+        if (high_half(tickets) != claim.end)
+            return false;
+        if (swap_in_line(&lock->tickets, tickets, join_halves(claim.first, low_half(tickets))))
+            return true;
+    }
+}
+
+/* False if the caller's turn came while another waiter was leaving: it then has the lock. */
+static bool leave_line(const struct lock *lock, struct claim *claim)
+{
+    struct waiter waiter = wait_for("another waiter to leave the line for a lock", DTL_FOREVER);
+    while (update_in_line(&lock->bequest, DTL_LOAD, 0) != NO_BEQUEST ||
+           !swap_in_line(&lock->bequest, NO_BEQUEST, BEQUEST_RESERVED)) {
+        if (is_served(lock, claim))
+            return false;
         (void)wait_step(&waiter);
     }
+    update_in_line(&lock->bequest, DTL_SWAP,
+                   put_back(lock, *claim) ? NO_BEQUEST : join_halves(claim->first, claim->end));
+    return true;
 }
 
 static dtl_status fail_busy(double timeout)
@@ -154,13 +164,10 @@ SLOW_PATH static dtl_status wait_in_line(dtl_gptr at, double timeout, struct cla
     struct waiter waiter = wait_for("a lock", timeout);
     if (!lock.tickets.mapped)
         waiter.spins = UINT_MAX; /* each look is a round trip, so read the clock from the first */
-    bool is_served = false;
-    do
-        status = poll_lock(&lock, claim, &is_served);
-    while (status == DTL_OK && !is_served && wait_step(&waiter) == DTL_OK);
-    if (status == DTL_OK && !is_served)
-        status = leave(&lock, claim, &is_served);
-    return status == DTL_OK && !is_served ? fail_busy(timeout) : status;
+    while (!is_served(&lock, claim))
+        if (wait_step(&waiter) != DTL_OK)
+            return leave_line(&lock, claim) ? fail_busy(timeout) : DTL_OK;
+    return DTL_OK;
 }
 
 /* Draws a ticket only if it would be served at once, and so never has to leave the line. */
