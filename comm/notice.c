@@ -8,7 +8,7 @@
 #include <pthread.h>
 #include <stdlib.h>
 
-enum { SIGNAL_KINDS = NOTICE_ABANDON + 1, NOTICES_PER_POLL = 16 };
+enum { SIGNAL_KINDS = NOTICE_ABANDON + 1 };
 
 /* Signals are synchronous sends, so their completion tells notice_drain that they were received. */
 struct signals {
@@ -92,11 +92,11 @@ static bool receive_one(void)
     return true;
 }
 
-void notice_poll(void)
+void notice_poll(int most)
 {
     if (comm == MPI_COMM_NULL || pthread_mutex_trylock(&receive_lock) != 0)
         return;
-    for (int count = 0; count < NOTICES_PER_POLL && receive_one(); count++)
+    for (int count = 0; count < most && receive_one(); count++)
         continue;
     pthread_mutex_unlock(&receive_lock);
 }

@@ -22,8 +22,8 @@ MPI_Comm notice_comm(void);
 /* Sends a wake or an abandon, unless the last of that kind is still on its way. Never waits. */
 void notice_signal(int rank, enum notice_kind kind);
 
-/* Drives MPI and acts on the notices that have come, unless another thread is doing so. */
-void notice_poll(void);
+/* Drives MPI and acts on up to `most` notices, unless another thread is doing so. */
+void notice_poll(int most);
 
 /* Collective, apart from any team: returns when all ranks are here and no notice is in flight. */
 MUST_CHECK dtl_status notice_drain(void);

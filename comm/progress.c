@@ -21,7 +21,7 @@
 #define DEMAND_SECONDS 4e-3
 
 /* Over TCP one access takes several turns of MPI's progress engine. */
-enum { BUSY_POLLS = 4, TIMER_SLACK_NANOSECONDS = 1000 };
+enum { NOTICES_PER_POLL = 16, BUSY_POLLS = 4, TIMER_SLACK_NANOSECONDS = 1000 };
 
 static pthread_mutex_t mode_lock = PTHREAD_MUTEX_INITIALIZER;
 static _Atomic dtl_progress_mode mode;
@@ -56,7 +56,7 @@ void progress_wake(int rank)
 
 static void serve(void)
 {
-    notice_poll();
+    notice_poll(NOTICES_PER_POLL);
     messages_poll();
 }
 
@@ -66,6 +66,12 @@ void progress_poll(void)
         return;
     atomic_store_explicit(&program_is_polling, true, memory_order_relaxed);
     serve();
+}
+
+void progress_listen(void)
+{
+    atomic_store_explicit(&program_is_polling, true, memory_order_relaxed);
+    notice_poll(1);
 }
 
 static void *run_thread(void *unused)

@@ -24,6 +24,9 @@ void progress_is_needed(void);
 /* Drives MPI and serves what has arrived. Does nothing on a thread that may not call MPI. */
 void progress_poll(void);
 
+/* Serves at most one notice, so a waiter sees it without delay. The thread may call MPI. */
+void progress_listen(void);
+
 /* Call before an access through MPI. Sends `rank` at most one message a millisecond. */
 void progress_wake(int rank);
 

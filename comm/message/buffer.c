@@ -1,3 +1,4 @@
+#include "comm/message/lock.h"
 #include "comm/message/message.h"
 #include "comm/message/pool.h"
 #include "util/size_text.h"
@@ -30,9 +31,9 @@ static dtl_status try_get(size_t bytes, void **data)
 dtl_status buffer_get(size_t bytes, struct waiter *waiter, void **data)
 {
     for (;;) {
-        pthread_mutex_lock(&message_lock);
+        message_lock();
         dtl_status status = try_get(bytes, data);
-        pthread_mutex_unlock(&message_lock);
+        message_unlock();
         if (status == DTL_OK && !*data)
             status = message_wait_step(waiter);
         if (status != DTL_OK || *data)
@@ -43,13 +44,13 @@ dtl_status buffer_get(size_t bytes, struct waiter *waiter, void **data)
 dtl_status buffer_return(void *data)
 {
     struct loan loan;
-    pthread_mutex_lock(&message_lock);
+    message_lock();
     dtl_status status = loan_find(data, 0, &loan);
     if (status == DTL_OK) {
         loan_end(loan);
         pool_release(loan.buffer);
     }
-    pthread_mutex_unlock(&message_lock);
+    message_unlock();
     return status;
 }
 

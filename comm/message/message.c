@@ -1,6 +1,7 @@
 #include "comm/message/message.h"
 
 #include "comm/message/local.h"
+#include "comm/message/lock.h"
 #include "comm/message/outbox.h"
 #include "comm/message/payload.h"
 #include "comm/message/peer.h"
@@ -8,7 +9,6 @@
 
 #include <stdlib.h>
 
-pthread_mutex_t message_lock = PTHREAD_MUTEX_INITIALIZER;
 struct peer *peers;
 
 static atomic_bool is_running;
@@ -30,11 +30,11 @@ dtl_status messages_quiesce(void)
 {
     if (node_is_world())
         return DTL_OK;
-    pthread_mutex_lock(&message_lock);
+    message_lock();
     if (!is_closing)
         remote_say_farewell();
     is_closing = true;
-    pthread_mutex_unlock(&message_lock);
+    message_unlock();
 
     struct waiter waiter = wait_by_default("the other ranks to reach dtl_finalize");
     dtl_status status = DTL_OK;
@@ -69,7 +69,7 @@ static bool has_work(void)
 
 void messages_poll(void)
 {
-    if (!is_running || !has_work() || pthread_mutex_trylock(&message_lock) != 0)
+    if (!is_running || !has_work() || !message_try_lock())
         return;
     pool_collect();
     if (is_mailbox_crowded())
@@ -79,16 +79,16 @@ void messages_poll(void)
         if (is_closing)
             payloads_discard();
     }
-    pthread_mutex_unlock(&message_lock);
+    message_unlock();
 }
 
 void messages_accept(int sender, const void *notice)
 {
-    pthread_mutex_lock(&message_lock);
+    message_lock();
     /* dtl_recv prefers the backlog, so other nodes could otherwise starve this one's senders. */
     local_drain();
     remote_accept(sender, notice);
-    pthread_mutex_unlock(&message_lock);
+    message_unlock();
 }
 
 dtl_status message_wait_step(struct waiter *waiter)

@@ -11,8 +11,6 @@
 
 #include "comm/wait.h"
 
-#include <pthread.h>
-
 /* Collective. Needs no allocator yet. messages_stop undoes it, even after a failure. */
 MUST_CHECK dtl_status messages_start(void);
 void messages_stop(void);
@@ -27,9 +25,6 @@ void messages_poll(void);
 void messages_accept(int sender, const void *notice);
 
 /* The rest is for this folder itself. */
-
-/* Guards all state of this folder. Nobody waits while holding it. */
-extern INTERNAL pthread_mutex_t message_lock;
 
 /* As wait_step, but it also serves on a thread that may not call MPI. */
 MUST_CHECK dtl_status message_wait_step(struct waiter *waiter);

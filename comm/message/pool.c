@@ -174,6 +174,7 @@ dtl_status pool_locate(struct buffer_place place, struct buffer **buffer)
                     "DTL_TRANSPORT=mpi",
                     owner->rank, error_cause());
     *buffer = (void *)(segment + place.offset);
+    __builtin_prefetch(buffer_data(*buffer)); /* overlaps its miss with the header's */
     return DTL_OK;
 }
 

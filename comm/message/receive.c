@@ -1,4 +1,5 @@
 #include "comm/message/local.h"
+#include "comm/message/lock.h"
 #include "comm/message/message.h"
 #include "comm/message/payload.h"
 #include "comm/message/peer.h"
@@ -102,7 +103,7 @@ static dtl_status search_mailbox(struct search *search)
 static dtl_status look(struct search *search)
 {
     search->outcome = NO_MATCH;
-    pthread_mutex_lock(&message_lock);
+    message_lock();
     dtl_status status = loan_reserve();
     if (status == DTL_OK) {
         /* What is in the backlog is older than what the same sender has in the mailbox. */
@@ -110,7 +111,7 @@ static dtl_status look(struct search *search)
         status = letter ? take_letter(search, letter) : search_mailbox(search);
     }
     search->backlog_version = backlog_version();
-    pthread_mutex_unlock(&message_lock);
+    message_unlock();
     return status;
 }
 
@@ -148,7 +149,7 @@ static dtl_status receive(struct search *search, double timeout)
         status = message_wait_step(&waiter);
         /* The first steps only spin, which brings nothing from another node. */
         if (needs_mpi && waiter.start == 0 && search->outcome == NO_MATCH)
-            progress_poll();
+            progress_listen();
         if (status == DTL_OK && is_worth_a_look(search))
             status = look(search);
     }

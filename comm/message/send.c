@@ -1,4 +1,5 @@
 #include "comm/message/local.h"
+#include "comm/message/lock.h"
 #include "comm/message/message.h"
 #include "comm/message/peer.h"
 #include "comm/message/remote.h"
@@ -62,9 +63,9 @@ static dtl_status send_buffer(int rank, int tag, void *data, size_t bytes, struc
 {
     for (;;) {
         bool sent = false;
-        pthread_mutex_lock(&message_lock);
+        message_lock();
         dtl_status status = try_send(rank, tag, data, bytes, &sent);
-        pthread_mutex_unlock(&message_lock);
+        message_unlock();
         if (status == DTL_OK && !sent)
             status = message_wait_step(waiter);
         if (status != DTL_OK || sent)
@@ -107,19 +108,19 @@ dtl_status dtl_send_copy(int rank, int tag, const void *data, size_t bytes, doub
 
 static dtl_status check_taken(int rank, uint64_t count, bool *taken)
 {
-    pthread_mutex_lock(&message_lock);
+    message_lock();
     const struct receipt *confirmed = &peers[rank].confirmed;
     dtl_status status = confirmed->unbroken < count ? renew_receipt(rank) : DTL_OK;
     *taken = confirmed->unbroken >= count;
-    pthread_mutex_unlock(&message_lock);
+    message_unlock();
     return status;
 }
 
 static dtl_status wait_taken(int rank, double timeout)
 {
-    pthread_mutex_lock(&message_lock);
+    message_lock();
     uint64_t count = peers[rank].sent_messages;
-    pthread_mutex_unlock(&message_lock);
+    message_unlock();
 
     struct waiter waiter = wait_for("the receiver to take this rank's messages", timeout);
     for (;;) {
