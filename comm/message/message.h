@@ -5,6 +5,7 @@
  *   local, mailbox                within a node
  *   remote, payload, outbox       between nodes
  *   pool, backlog, peer           buffers, matching and credits
+ *   lock, map                     what all of them use
  */
 #ifndef COMM_MESSAGE_MESSAGE_H
 #define COMM_MESSAGE_MESSAGE_H

@@ -24,12 +24,20 @@ typedef struct dtl_message {
     int tag;
 } dtl_message;
 
+/*
+ * Aligned to 64 bytes. If the heap is full it waits for sent buffers to come back; with none to
+ * wait for, it gives DTL_ERR_NO_MEMORY. Stores NULL on failure.
+ */
 dtl_status dtl_get_buffer(size_t bytes, double timeout, void **buffer);
 
 /* Takes a buffer from dtl_get_buffer that was not sent, or the data of a received message. */
 dtl_status dtl_return_buffer(void *buffer);
 
-/* Hands the buffer over. A failed send leaves it with the caller. */
+/*
+ * Hands the buffer over; a failed send leaves it with the caller. `bytes` is at most the size it
+ * was asked for or received with. Waits while `rank` has yet to receive 1,024 messages from this
+ * rank, or 64 MiB in four or more.
+ */
 dtl_status dtl_send(int rank, int tag, void *buffer, size_t bytes, double timeout);
 
 /* Sends a copy of any memory. */
@@ -38,7 +46,7 @@ dtl_status dtl_send_copy(int rank, int tag, const void *data, size_t bytes, doub
 /* Waits until `rank` has received every message that this rank sent it before the call. */
 dtl_status dtl_wait_taken(int rank, double timeout);
 
-/* `rank` may be DTL_ANY_RANK and `tag` may be DTL_ANY_TAG. */
+/* Takes the oldest match. `rank` may be DTL_ANY_RANK and `tag` may be DTL_ANY_TAG. */
 dtl_status dtl_recv(int rank, int tag, double timeout, dtl_message *message);
 
 DTL_END_DECLS

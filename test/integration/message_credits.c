@@ -6,6 +6,9 @@
  */
 #include "test/support/messages.h"
 
+#include <pthread.h>
+#include <unistd.h>
+
 #define MIB ((size_t)1 << 20)
 #define SHORT_WAIT 0.005
 
@@ -91,6 +94,25 @@ static void wait_for_the_oldest(void)
         CHECK_OK(dtl_wait_taken(receiver, DTL_FOREVER));
 }
 
+static void *wait_in_vain(void *unused)
+{
+    CHECK_FAILS(dtl_wait_taken(dtl_rank(), 10 * SHORT_WAIT), DTL_ERR_TIMEOUT, "receiver");
+    return unused;
+}
+
+/* As many are taken as the waiter saw sent, but not the one that it waits for. */
+static void ignore_later_messages(void)
+{
+    send_numbered(dtl_rank(), 5, TINY_BYTES, 5);
+    pthread_t waiter;
+    CHECK_EQUAL(pthread_create(&waiter, NULL, wait_in_vain, NULL), 0);
+    usleep(10000);
+    send_numbered(dtl_rank(), 6, TINY_BYTES, 6);
+    expect_numbered(dtl_rank(), 6, TINY_BYTES, 6);
+    CHECK_EQUAL(pthread_join(waiter, NULL), 0);
+    expect_numbered(dtl_rank(), 5, TINY_BYTES, 5);
+}
+
 /* The sender asks only when the receiver has left DTL, not to come back until it has an answer. */
 static void learn_from_a_receiver_outside_dtl(void)
 {
@@ -133,5 +155,7 @@ int main(void)
     wait_for_the_oldest();
     learn_from_a_receiver_outside_dtl();
     poll_for_large_messages();
+    if (test_threads_allowed())
+        ignore_later_messages();
     return test_finish();
 }

@@ -1,6 +1,7 @@
-/* The map and the mailbox that messages are built on. */
+/* The map, the mailbox and the tags that messages are built on. */
 #include "comm/message/mailbox.h"
 #include "comm/message/map.h"
+#include "comm/message/outbox.h"
 #include "util/backoff.h"
 #include "util/hash.h"
 
@@ -82,12 +83,29 @@ static void racing_senders_each_keep_their_order(void **state)
     assert_null(mailbox_peek(&mailbox, 0));
 }
 
+static void payload_tags_stay_within_what_every_mpi_allows(void **state)
+{
+    (void)state;
+    int tag;
+    for (int expected = 0; expected <= 32767; expected++) {
+        assert_true(outbox_take_tag(&tag));
+        assert_int_equal(tag, expected);
+    }
+    assert_false(outbox_take_tag(&tag));
+    outbox_return_tag(1234);
+    assert_true(outbox_take_tag(&tag));
+    assert_int_equal(tag, 1234);
+    assert_false(outbox_take_tag(&tag));
+    outbox_stop();
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_map_agrees_with_an_array),
         cmocka_unit_test(a_full_mailbox_refuses_and_overwrites_nothing),
         cmocka_unit_test(racing_senders_each_keep_their_order),
+        cmocka_unit_test(payload_tags_stay_within_what_every_mpi_allows),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
