@@ -66,7 +66,7 @@ void outbox_poll(void)
         return;
     size_t first = next_to_test < count ? next_to_test : 0;
     size_t end = min_size(first + BATCH, count);
-    next_to_test = end;
+    next_to_test = end < count ? end : 0; /* or a steady sender would test only its newest */
 
     int finished_count;
     int finished[BATCH];
