@@ -77,3 +77,13 @@ capture 0 "$bench" --help
 printed "usage: mpiexec -n 2 dtl-bench"
 capture 0 "$bench" --version
 printed "dtl-bench "
+
+# A library that only pretends must be caught. A sanitizer's runtime allows no preload before it.
+[[ -z ${SANITIZE:-} ]] || exit 0
+printf 'int %s(void) { return 0; }\n' dtl_put dtl_getv dtl_atomic_batch |
+    $MPICC -x c -shared -fPIC - -o "$scratch/pretend.so"
+for case in put pieces updates; do
+    output=$(test/launch node env LD_PRELOAD="$scratch/pretend.so" "$bench" -q -c $case \
+        -w 'dtl,dtl/*' 2>&1) && fail "case $case accepted a transfer that moved nothing"
+    printed "a wrong result in case $case"
+done

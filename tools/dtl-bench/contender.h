@@ -80,6 +80,8 @@ struct contender {
     void (*barrier)(void);
 
     const struct loops *loops;
+    /* The loop `get`, where waiting on a request is a second way to complete one. */
+    void (*get_by_request)(struct memory *, void *to, int rank, size_t bytes, long repeats);
     void (*update_batch)(struct memory *, const uint64_t values[UPDATE_BATCH]);
 
     /* The same get from offset 0, as a list of pieces and as one strided operation. */

@@ -42,6 +42,8 @@ static uint64_t stamp_target(const struct trial *trial, size_t bytes)
     return stamp;
 }
 
+enum { PLAIN, BY_REQUEST };
+
 static double sample_get(const struct trial *trial)
 {
     const struct loops *loops = trial->contender->loops;
@@ -50,12 +52,16 @@ static double sample_get(const struct trial *trial)
         return 0;
 
     double start = now_ns();
-    if (trial->size == sizeof(uint64_t)) {
+    if (trial->method == PLAIN && trial->size == sizeof(uint64_t)) {
         uint64_t sum = loops->get_word(trial->memory, job.target, 0, trial->repeats);
         verify(trial, sum == stamp * (uint64_t)trial->repeats);
         return ns_per_repeat(trial, start);
     }
-    loops->get(trial->memory, trial->buffer, job.target, 0, trial->size, trial->repeats);
+    if (trial->method == PLAIN)
+        loops->get(trial->memory, trial->buffer, job.target, 0, trial->size, trial->repeats);
+    else
+        trial->contender->get_by_request(trial->memory, trial->buffer, job.target, trial->size,
+                                         trial->repeats);
     double cost = ns_per_repeat(trial, start);
     verify(trial, has_stamps(trial->buffer, trial->size, stamp));
     return cost;
@@ -89,6 +95,11 @@ static bool fits_memory(const struct trial *trial)
     return trial->size <= memory_bytes(trial->contender);
 }
 
+static bool can_get(const struct trial *trial)
+{
+    return fits_memory(trial) && (trial->method == PLAIN || trial->contender->get_by_request);
+}
+
 static const size_t transfer_sizes[] = {8,         64,      512,       4 * KIB, 64 * KIB,
                                         512 * KIB, 8 * MIB, 256 * MIB, 0};
 
@@ -97,7 +108,8 @@ const struct bench_case get_case = {
     .summary = "a get of SIZE bytes",
     .sizes = transfer_sizes,
     .needs_memory = true,
-    .applies = fits_memory,
+    .methods = {[BY_REQUEST] = "request"},
+    .applies = can_get,
     .sample = sample_get,
 };
 

@@ -81,6 +81,17 @@ static ALWAYS_INLINE void finish_updates(struct memory *memory)
     MPI_Win_flush_all(window_of(memory));
 }
 
+/* Over TCP this saves MPICH 4.0 the round trip of a flush. */
+static void get_by_request(struct memory *memory, void *to, int rank, size_t bytes, long repeats)
+{
+    for (long i = 0; i < repeats; i++) {
+        MPI_Request request;
+        MPI_Rget(to, (int)bytes, MPI_BYTE, rank, 0, (int)bytes, MPI_BYTE, window_of(memory),
+                 &request);
+        MPI_Wait(&request, MPI_STATUS_IGNORE);
+    }
+}
+
 static void get_pieces(struct memory *memory, char *to, int rank, const struct shape *shape)
 {
     for (size_t i = 0; i < shape->count; i++)
@@ -241,6 +252,7 @@ const struct contender created_window_contender = {
     .close = close_window,
     .barrier = barrier,
     .loops = &loops,
+    .get_by_request = get_by_request,
     .get_pieces = get_pieces,
     .get_strided = get_strided,
     .put_strided = put_strided,

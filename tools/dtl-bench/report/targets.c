@@ -27,7 +27,7 @@ struct target {
 
 static const struct target targets[] = {
     {"node", "get,put,fetch-add", ONLY(8), "dtl", PEERS, .ratio = 4},
-    {"node", "get,put,fetch-add", ONLY(8), "dtl", "mpich-create", .ratio = 30},
+    {"node", "get,put,fetch-add", ONLY(8), "dtl", "mpich-create*", .ratio = 30},
     {"node", "get,put", BULK, "dtl", "limit", .ratio = 0.95},
     {"node", "get,put", BULK, "dtl", PEERS, .ratio = 1},
     {"node", "get,put,fetch-add", ONLY(8), "dtl-heap", "dtl", .ratio = 1},
@@ -54,7 +54,7 @@ static const struct target targets[] = {
     {"node", "barrier", ANY, "dtl-shmem", "openmpi-shmem", .ratio = 1},
     {"node", "get,put,fetch-add", ONLY(8), "dtl-shmem-static", "dtl-shmem", .ratio = 0},
 
-    {"nodes", "get,put,fetch-add", ANY, "dtl+funneled", "*-create+funneled", .ratio = 1 / 1.1},
+    {"nodes", "get,put,fetch-add", ANY, "dtl+funneled", "*-create+funneled*", .ratio = 1 / 1.1},
     {"nodes", "get,put,fetch-add", ANY, "dtl", "dtl+funneled", .ratio = 0},
     {"nodes", "pieces", 1, 4096, "dtl", PEERS, .ratio = 1},
     {"nodes", "updates", ANY, "dtl/batch", "mpich-create*", .ratio = 20},
