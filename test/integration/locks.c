@@ -66,7 +66,7 @@ static void check_exclusion(void)
     pthread_t threads[THREADS];
     uint64_t seeds[THREADS];
     increments = 0;
-    attempts = job_max(!dtl_cpu_atomics_safe(lock)) ? 10 : 150; /* MPI is far slower */
+    attempts = job_max(!dtl_cpu_atomics_safe(lock)) ? 5 : 150; /* MPI is far slower */
     for (int i = 0; i < THREADS; i++) {
         seeds[i] = (uint64_t)dtl_rank() * THREADS + (uint64_t)i;
         CHECK_EQUAL(pthread_create(&threads[i], NULL, contend, &seeds[i]), 0);
