@@ -151,8 +151,10 @@ SLOW_PATH static dtl_status share_failure(struct team *team, int32_t failure, co
             break;
     }
     dtl_status status = (dtl_status)(failure >> WORLD_RANK_BITS);
-    return rank == world.rank ? fail(status, "%s", text)
-                              : fail(status, "on rank %d: %s", rank, text);
+    /* A failure that an earlier agreement has shared names its rank already. */
+    if (rank == world.rank || strncmp(text, "on rank ", strlen("on rank ")) == 0)
+        return fail(status, "%s", text);
+    return fail(status, "on rank %d: %s", rank, text);
 }
 
 static dtl_status fail_mismatch(const int32_t *words, enum operation own)

@@ -45,6 +45,7 @@ bool attempt_failed(dtl_status status, const char *call, bool is_collective)
 
     /* The message opens with the call's name. */
     CHECK(strncmp(dtl_last_error(), call, strcspn(call, "(")) == 0);
+    CHECK(!strstr(dtl_last_error(), "on rank 0")); /* which is not the one that failed */
     CHECK_EQUAL(ledger[HELD_WINDOWS], windows_before);
     return true;
 }

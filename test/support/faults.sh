@@ -3,6 +3,9 @@
 # shellcheck source=test/support/job_output.sh
 source test/support/job_output.sh
 
+# Each round starts DTL anew, in blocking calls that crawl on a busy machine if they spin.
+export OMPI_MCA_mpi_yield_when_idle=1
+
 # sweep LAYOUT [SCENARIO...]
 sweep() {
     succeeds test/launch "$1" "$BUILD/test/fault/sweep" "${@:2}"
