@@ -22,9 +22,9 @@ struct size_text size_to_text(size_t bytes)
         digits /= 10;
         scale /= 10;
     }
-    struct size_text result;
-    (void)snprintf(result.text, sizeof result.text, "%u%s%.*u %s", digits / scale,
-                   decimals ? "." : "", decimals, digits % scale,
-                   bytes == 1 ? "byte" : units[unit]);
+    struct size_text result; /* the casts and the mask show gcc that the text fits */
+    (void)snprintf(result.text, sizeof result.text, "%hu%s%.*hu %s",
+                   (unsigned short)(digits / scale), decimals ? "." : "", decimals & 3,
+                   (unsigned short)(digits % scale), bytes == 1 ? "byte" : units[unit]);
     return result;
 }
