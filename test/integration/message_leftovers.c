@@ -45,8 +45,7 @@ int main(void)
             CHECK_FAILS(dtl_return_buffer(kept), DTL_ERR_INVALID, "not a buffer");
         CHECK_OK(dtl_barrier());
         kept = leave_things_undone(start);
-        if (start < STARTS - 1) /* the last time, MPI_Finalize does it */
-            CHECK_OK(dtl_finalize());
+        CHECK_OK(dtl_finalize());
     }
     test_finish_mpi();
     return 0;
