@@ -37,25 +37,49 @@ SLOW_PATH dtl_status atomic_swap_if_equal(dtl_gptr at, dtl_type type, const void
     return target.transport->compare_swap(&target, type, expected, desired, old);
 }
 
-/* The word, if the processor's atomic is all there is to do; it is then counted. */
+/* The word, if the processor's atomic is all there is to do. */
 static ALWAYS_INLINE void *map_word(dtl_gptr at, dtl_type type)
 {
     size_t bytes = word_bytes(type);
     char *mapped = locate_mapped(at, bytes, ENTRY_CPU_ATOMICS);
-    if (unlikely(!mapped || ((uintptr_t)mapped & (bytes - 1)) != 0 || !counters_ready()))
-        return NULL;
-    shm_count_when_ready(1, bytes);
-    return mapped;
+    return likely(((uintptr_t)mapped & (bytes - 1)) == 0 && counters_ready()) ? mapped : NULL;
+}
+
+SLOW_PATH static dtl_status update_unmapped(dtl_gptr at, dtl_type type, dtl_op op,
+                                            const void *operand, void *old)
+{
+    return report("dtl_atomic", atomic_update(at, type, op, operand, old));
+}
+
+/* `alike` has the same effect on memory as `type`. Where it is a constant, little code is left. */
+static ALWAYS_INLINE dtl_status update(dtl_gptr at, dtl_type type, dtl_type alike, dtl_op op,
+                                       const void *operand, void *old)
+{
+    bool is_valid = word_supports(alike, op) && (operand || op == DTL_LOAD);
+    void *word = likely(is_valid) ? map_word(at, alike) : NULL;
+    if (unlikely(!word))
+        return update_unmapped(at, type, op, operand, old);
+    word_update(word, alike, op, operand, old);
+    /* Afterwards, since a locked instruction first waits for every store before it. */
+    shm_count_when_ready(1, word_bytes(alike));
+    return DTL_OK;
+}
+
+SLOW_PATH static dtl_status update_any(dtl_gptr at, dtl_type type, dtl_op op, const void *operand,
+                                       void *old)
+{
+    return update(at, type, type, op, operand, old);
 }
 
 dtl_status dtl_atomic(dtl_gptr at, dtl_type type, dtl_op op, const void *operand, void *old)
 {
-    bool is_valid = word_supports(type, op) && (operand || op == DTL_LOAD);
-    void *word = likely(is_valid) ? map_word(at, type) : NULL;
-    if (unlikely(!word))
-        return report(__func__, atomic_update(at, type, op, operand, old));
-    word_update(word, type, op, operand, old);
-    return DTL_OK;
+    /* Counters and hash updates are most of what programs do, and get code of their own. */
+    bool is_long = type == DTL_INT64 || type == DTL_UINT64;
+    if (is_long && op == DTL_ADD)
+        return update(at, type, DTL_UINT64, DTL_ADD, operand, old);
+    if (is_long && op == DTL_XOR)
+        return update(at, type, DTL_UINT64, DTL_XOR, operand, old);
+    return update_any(at, type, op, operand, old);
 }
 
 dtl_status dtl_compare_swap(dtl_gptr at, dtl_type type, const void *expected, const void *desired,
@@ -66,5 +90,6 @@ dtl_status dtl_compare_swap(dtl_gptr at, dtl_type type, const void *expected, co
     if (unlikely(!word))
         return report(__func__, atomic_swap_if_equal(at, type, expected, desired, old));
     word_compare_swap(word, type, expected, desired, old);
+    shm_count_when_ready(1, word_bytes(type));
     return DTL_OK;
 }

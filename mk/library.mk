@@ -2,6 +2,8 @@
 
 LIBRARY_OBJECTS := $(call objects,$(wildcard $(addsuffix /*.c,runtime comm comm/* allocator util))) \
     $(JEMALLOC_OBJECT)
+# gcc would move a dtl_gptr through the stack as one vector, and that load waits for two stores.
+$(LIBRARY_OBJECTS): EXTRA_CFLAGS += -fno-tree-slp-vectorize
 # The C library comes first because libhugetlbfs defines shmget, and a shared jemalloc malloc.
 LIBRARY_LIBS := $(strip $(HWLOC_LIBS) -lm -ldl -lc $(if $(filter yes,$(HUGETLBFS)),-lhugetlbfs) \
     $(JEMALLOC_LIBS))
