@@ -2,6 +2,7 @@
 
 #include "allocator/block_map.h"
 #include "allocator/node_pages.h"
+#include "allocator/seam.h"
 #include "allocator/topology.h"
 #include "util/error.h"
 
@@ -62,15 +63,18 @@ static bool extent_dalloc(extent_hooks_t *hooks, void *data, size_t bytes, bool 
     _Atomic uint64_t *words = block_word(segment_of(data), data);
     for (size_t grain = 0; grain < bytes / BLOCK_MAP_GRAIN; grain++)
         block_entry_store(&words[grain], (struct block_entry){.kind = BLOCK_NONE});
-    node_piece_give(node_of(hooks), data, bytes);
+    char *reusable = data;
+    seam_adjust_freed(&reusable, &bytes);
+    if (bytes > 0)
+        node_piece_give(node_of(hooks), reusable, bytes);
     return false;
 }
 
 static bool extent_split(extent_hooks_t *hooks, void *data, size_t bytes, size_t first_bytes,
                          size_t second_bytes, bool committed, unsigned id)
 {
-    (void)hooks, (void)data, (void)bytes, (void)first_bytes, (void)second_bytes, (void)committed,
-        (void)id;
+    (void)hooks, (void)bytes, (void)second_bytes, (void)committed, (void)id;
+    seam_open((char *)data + first_bytes);
     return false;
 }
 
@@ -78,7 +82,10 @@ static bool extent_merge(extent_hooks_t *hooks, void *first, size_t first_bytes,
                          size_t second_bytes, bool committed, unsigned id)
 {
     (void)hooks, (void)first_bytes, (void)second_bytes, (void)committed, (void)id;
-    return segment_of(first) != segment_of(second);
+    if (segment_of(first) != segment_of(second))
+        return true;
+    seam_close(second);
+    return false;
 }
 
 static int arena_control(unsigned id, const char *setting, void *value, size_t bytes)

@@ -59,12 +59,14 @@ static dtl_status map_tables(struct slot *slot)
     size_t notes =
         segment->backing.pages == DTL_PAGES_SMALL ? 0 : bytes / segment->backing.page_size;
     size_t notes_offset = words * sizeof *segment->block_map;
-    dtl_status status = mapping_create("dtl-notes", notes_offset + notes * sizeof *segment->notes,
-                                       false, &slot->tables);
+    size_t seams_offset = notes_offset + notes * sizeof *segment->notes;
+    size_t seams = words ? words + 1 : 0;
+    dtl_status status = mapping_create("dtl-notes", seams_offset + seams, false, &slot->tables);
     if (status != DTL_OK)
         return status;
     segment->block_map = words ? (void *)slot->tables.base : NULL;
     segment->notes = notes ? (void *)(slot->tables.base + notes_offset) : NULL;
+    segment->seams = seams ? (void *)(slot->tables.base + seams_offset) : NULL;
     return DTL_OK;
 }
 

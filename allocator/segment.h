@@ -30,6 +30,7 @@ struct segment {
     struct backing backing;
     struct page_note *notes;     /* NULL on small pages */
     _Atomic uint64_t *block_map; /* NULL unless is_heap */
+    _Atomic uint8_t *seams;      /* likewise; one for each edge of a grain: see seam.h */
 };
 
 /* The segment that holds an address, or NULL. Takes no lock. */
