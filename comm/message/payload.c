@@ -70,6 +70,7 @@ static dtl_status start_pull(struct letter *letter)
         pool_release(buffer);
         return status;
     }
+    pool_note_pull(true);
     letter->pull.buffer = buffer;
     letter->pull.start = clock_seconds();
     return DTL_OK;
@@ -89,7 +90,9 @@ dtl_status payload_pull(struct letter *letter, bool *arrived)
     if (status != DTL_OK)
         return status;
     *arrived = has_finished(&letter->pull.request);
-    if (!*arrived && clock_seconds() - letter->pull.start > WAKE_AFTER_SECONDS) {
+    if (*arrived) {
+        pool_note_pull(false);
+    } else if (clock_seconds() - letter->pull.start > WAKE_AFTER_SECONDS) {
         progress_note_demand();
         progress_wake(letter->arrival.sender);
     }

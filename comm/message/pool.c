@@ -19,8 +19,8 @@ enum { SPARE_SHARE = 8 };
 static struct buffer *spares[CLASS_COUNT];
 static size_t spare_bytes;
 static size_t own_in_use; /* this rank's buffers that are not spare */
-static size_t own_on_loan;
-static struct map loans; /* from the address of the data to its size */
+static size_t own_held;   /* those of them that only this rank's program can release */
+static struct map loans;  /* from the address of the data to its size */
 
 /* The logarithm of the distance, in cache lines, between the capacities near `lines` + 1. */
 static unsigned step_shift(size_t lines)
@@ -161,7 +161,12 @@ dtl_status pool_take(size_t bytes, struct buffer **buffer)
 
 bool pool_expects_room(size_t bytes)
 {
-    return own_in_use > own_on_loan && capacity_for(bytes) < allocator_settings()->heap_bytes;
+    return own_in_use > own_held && capacity_for(bytes) < allocator_settings()->heap_bytes;
+}
+
+void pool_note_pull(bool is_running)
+{
+    own_held = is_running ? own_held + 1 : own_held - 1;
 }
 
 dtl_status pool_locate(struct buffer_place place, struct buffer **buffer)
@@ -181,7 +186,7 @@ dtl_status pool_locate(struct buffer_place place, struct buffer **buffer)
 void pool_stop(void)
 {
     memset(spares, 0, sizeof spares);
-    spare_bytes = own_in_use = own_on_loan = 0;
+    spare_bytes = own_in_use = own_held = 0;
     map_clear(&loans);
 }
 
@@ -193,7 +198,7 @@ dtl_status loan_reserve(void)
 void *loan_begin(struct buffer *buffer, size_t bytes)
 {
     map_insert(&loans, (uintptr_t)buffer_data(buffer), bytes);
-    own_on_loan += is_own(buffer);
+    own_held += is_own(buffer);
     return buffer_data(buffer);
 }
 
@@ -216,6 +221,6 @@ dtl_status loan_find(void *data, size_t bytes, struct loan *loan)
 
 void loan_end(struct loan loan)
 {
-    own_on_loan -= loan.is_own;
+    own_held -= loan.is_own;
     map_remove(&loans, loan.entry);
 }

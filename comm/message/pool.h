@@ -36,6 +36,9 @@ void pool_collect(void);
 /* Whether a failed pool_take may succeed once the buffers now on their way have come home. */
 bool pool_expects_room(size_t bytes);
 
+/* A buffer that a payload is pulled into does not come home until the program has received it. */
+void pool_note_pull(bool is_running);
+
 /* Finds a neighbour's buffer, or this rank's own, in this process. */
 MUST_CHECK dtl_status pool_locate(struct buffer_place place, struct buffer **buffer);
 

@@ -67,6 +67,30 @@ static void wait_for_room(void)
     expect_numbered(0, 2, 16 * MIB, 2);
 }
 
+/* A receive that timed out keeps its buffer, which only another receive can release. */
+static void fail_beside_an_unfinished_receive(void)
+{
+    dtl_message message;
+    dtl_status status = DTL_ERR_TIMEOUT;
+    CHECK_OK(dtl_barrier());
+    if (dtl_shares_memory(next_rank()))
+        return;
+    if (dtl_rank() == 0) {
+        send_numbered(1, 3, 16 * MIB, 3);
+        CHECK_OK(dtl_wait_taken(1, DTL_FOREVER));
+        return;
+    }
+    while (status == DTL_ERR_TIMEOUT && heap_used() < 16 * MIB)
+        status = dtl_recv(0, 3, 0, &message);
+    void *more;
+    CHECK_FAILS(dtl_get_buffer(16 * MIB, 10, &more), DTL_ERR_NO_MEMORY, "DTL_HEAP_SIZE");
+    if (status == DTL_ERR_TIMEOUT)
+        status = dtl_recv(0, 3, DTL_FOREVER, &message);
+    CHECK_OK(status);
+    check_numbered(&message, 16 * MIB, 3);
+    CHECK_OK(dtl_return_buffer(message.data));
+}
+
 static void leave_the_heap_to_the_program(void)
 {
     void *buffers[16];
@@ -87,5 +111,6 @@ int main(void)
     fail_at_once();
     wait_for_room();
     leave_the_heap_to_the_program();
+    fail_beside_an_unfinished_receive();
     return test_finish();
 }
