@@ -32,8 +32,12 @@ MUST_CHECK static inline dtl_status view_seek(struct view *view, dtl_gptr at, si
     if (likely(view_holds(view, at, bytes)))
         return DTL_OK;
     dtl_status status = locate_view(at, bytes, purpose, view);
-    if (status != DTL_OK || view->target.mapped || bytes == 0)
+    if (status != DTL_OK || view->target.mapped)
         return status;
+    if (bytes == 0) {
+        *view = (struct view){0}; /* or it would let the next access pass the check below */
+        return DTL_OK;
+    }
     return gate_check(purpose == FOR_DATA ? "a transfer with this rank"
                                           : "an atomic on this region");
 }

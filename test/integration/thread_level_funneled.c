@@ -8,6 +8,15 @@
 #include <pthread.h>
 #include <string.h>
 
+/* An empty piece needs no MPI, and must not vouch for the pieces after it. */
+static void check_vector_is_refused_whole(dtl_gptr near, dtl_gptr far)
+{
+    uint64_t words[2] = {7, 7};
+    dtl_piece pieces[] = {{near, &words[0], 8}, {far, NULL, 0}, {far, &words[1], 8}};
+    CHECK_FAILS(dtl_getv(pieces, LENGTH(pieces)), DTL_ERR_STATE, "piece 2");
+    CHECK_EQUAL(words[0], 7);
+}
+
 static void *other_thread(void *array)
 {
     void *block;
@@ -25,6 +34,7 @@ static void *other_thread(void *array)
     } else {
         CHECK_REFUSED(next, DTL_ERR_STATE);
         CHECK_FAILS(dtl_barrier(), DTL_ERR_STATE, "MPI_THREAD");
+        check_vector_is_refused_whole(dtl_at(array, dtl_rank(), 0), next);
     }
     CHECK_FAILS(dtl_free(array), DTL_ERR_STATE, "MPI_THREAD");
     CHECK_FAILS(dtl_finalize(), DTL_ERR_STATE, "MPI_THREAD");
