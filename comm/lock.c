@@ -155,18 +155,14 @@ static dtl_status fail_busy(double timeout)
                 "timed out after %g s waiting for a lock; try again or allow longer", timeout);
 }
 
-SLOW_PATH static dtl_status wait_in_line(dtl_gptr at, double timeout, struct claim *claim)
+static dtl_status wait_in_line(const struct lock *lock, double timeout, struct claim *claim)
 {
-    struct lock lock;
-    dtl_status status = locate_lock(at, &lock);
-    if (status != DTL_OK)
-        return status;
     struct waiter waiter = wait_for("a lock", timeout);
-    if (!lock.tickets.mapped)
+    if (!lock->tickets.mapped)
         waiter.spins = UINT_MAX; /* each look is a round trip, so read the clock from the first */
-    while (!is_served(&lock, claim))
+    while (!is_served(lock, claim))
         if (wait_step(&waiter) != DTL_OK)
-            return leave_line(&lock, claim) ? fail_busy(timeout) : DTL_OK;
+            return leave_line(lock, claim) ? fail_busy(timeout) : DTL_OK;
     return DTL_OK;
 }
 
@@ -193,20 +189,39 @@ static ALWAYS_INLINE _Atomic uint64_t *map_tickets(dtl_gptr at)
     return word;
 }
 
-/* Gives the tickets as they were before. */
-static dtl_status draw(dtl_gptr at, double timeout, uint64_t *tickets)
+static struct claim claim_next(uint64_t tickets)
 {
-    _Atomic uint64_t *word = timeout > 0 ? map_tickets(at) : NULL;
-    if (likely(word)) {
-        *tickets = atomic_fetch_add(word, ONE_TICKET); /* pairs with the addition in dtl_unlock */
+    return (struct claim){high_half(tickets), high_half(tickets) + 1};
+}
+
+static struct target mapped_word(_Atomic uint64_t *word)
+{
+    return (struct target){
+        .transport = &shm_transport, .bytes = sizeof *word, .mapped = (char *)word};
+}
+
+static dtl_status take_mapped(_Atomic uint64_t *words, double timeout, struct claim *claim)
+{
+    /* Pairs with the addition in dtl_unlock. */
+    uint64_t tickets = atomic_fetch_add(&words[0], ONE_TICKET);
+    *claim = claim_next(tickets);
+    if (likely(is_free(tickets)))
         return DTL_OK;
-    }
+    struct lock lock = {mapped_word(&words[0]), mapped_word(&words[1])};
+    return wait_in_line(&lock, timeout, claim);
+}
+
+/* A look-up can fail, so all are done before a ticket is drawn. */
+SLOW_PATH static dtl_status take_anywhere(dtl_gptr at, double timeout, struct claim *claim)
+{
     struct lock lock;
+    uint64_t tickets = 0;
     dtl_status status = locate_lock(at, &lock);
-    if (status != DTL_OK)
-        return status;
-    return timeout > 0 ? update(&lock.tickets, DTL_ADD, ONE_TICKET, tickets)
-                       : draw_if_free(&lock.tickets, tickets);
+    if (status == DTL_OK)
+        status = timeout > 0 ? update(&lock.tickets, DTL_ADD, ONE_TICKET, &tickets)
+                             : draw_if_free(&lock.tickets, &tickets);
+    *claim = claim_next(tickets);
+    return status != DTL_OK || is_free(tickets) ? status : wait_in_line(&lock, timeout, claim);
 }
 
 static dtl_status acquire(dtl_gptr at, double timeout)
@@ -223,11 +238,10 @@ static dtl_status acquire(dtl_gptr at, double timeout)
     if (status != DTL_OK)
         return status;
 
-    uint64_t tickets = 0;
-    status = draw(at, timeout, &tickets);
-    struct claim claim = {high_half(tickets), high_half(tickets) + 1};
-    if (status == DTL_OK && unlikely(!is_free(tickets)))
-        status = wait_in_line(at, timeout, &claim);
+    struct claim claim;
+    _Atomic uint64_t *words = timeout > 0 ? map_tickets(at) : NULL;
+    status =
+        likely(words) ? take_mapped(words, timeout, &claim) : take_anywhere(at, timeout, &claim);
     if (status == DTL_OK)
         held->release = release_of(claim);
     else
@@ -260,9 +274,8 @@ dtl_status dtl_unlock(dtl_gptr lock)
     struct held_lock *held = held_lock_find(lock);
     _Atomic uint64_t *word = held && unflushed_windows == 0 ? map_tickets(lock) : NULL;
     dtl_status status = DTL_OK;
-    if (likely(word))
-        atomic_fetch_add(word,
-                         held->release); /* releases this thread's stores to the next holder */
+    if (likely(word)) /* this releases the thread's stores to the next holder */
+        atomic_fetch_add(word, held->release);
     else
         status = flush_and_release(lock, held);
     if (held && (status == DTL_OK || status == DTL_ERR_STALE))

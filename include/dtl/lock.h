@@ -21,7 +21,11 @@ DTL_BEGIN_DECLS
  */
 dtl_status dtl_lock(dtl_gptr lock, double timeout);
 
-/* Completes this rank's transfers and atomics, then lets the next waiter in. */
+/*
+ * Completes this rank's transfers and atomics, then lets the next waiter in. If completing them
+ * needs MPI and this thread may not call it, the result is DTL_ERR_STATE and the thread still holds
+ * the lock: flush on the main thread, then unlock again.
+ */
 dtl_status dtl_unlock(dtl_gptr lock);
 
 DTL_END_DECLS
