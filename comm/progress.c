@@ -93,13 +93,9 @@ static void *run_thread(void *unused)
     return unused;
 }
 
-static dtl_status start_thread(void)
+/* Gives 0 or an errno. */
+static int create_thread(void)
 {
-    if (!gate_is_concurrent())
-        return fail(DTL_ERR_UNSUPPORTED,
-                    "a progress thread needs MPI_THREAD_MULTIPLE; ask MPI_Init_thread for it, or "
-                    "set DTL_PROGRESS=off");
-
     /* The program's signals belong to its own threads; faults cannot be held back. */
     sigset_t blocked;
     sigset_t before;
@@ -109,6 +105,16 @@ static dtl_status start_thread(void)
     pthread_sigmask(SIG_SETMASK, &blocked, &before);
     int error = pthread_create(&thread, NULL, run_thread, NULL);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
+    return error;
+}
+
+static dtl_status start_thread(void)
+{
+    if (!gate_is_concurrent())
+        return fail(DTL_ERR_UNSUPPORTED,
+                    "a progress thread needs MPI_THREAD_MULTIPLE; ask MPI_Init_thread for it, or "
+                    "set DTL_PROGRESS=off");
+    int error = create_thread();
     if (error != 0)
         return fail(DTL_ERR_SYSTEM,
                     "the progress thread could not start (%s); raise the limit on threads, or set "
@@ -145,13 +151,37 @@ dtl_status progress_start(void)
     return status == DTL_OK ? DTL_OK : fail(status, "DTL_PROGRESS=thread: %s", error_cause());
 }
 
-void progress_end_thread(void)
+static void join_thread(void)
 {
-    if (atomic_exchange(&mode, DTL_PROGRESS_CALLS) != DTL_PROGRESS_THREAD)
-        return;
     stopping = true;
     pthread_join(thread, NULL);
     stopping = false;
+}
+
+void progress_end_thread(void)
+{
+    if (atomic_exchange(&mode, DTL_PROGRESS_CALLS) == DTL_PROGRESS_THREAD)
+        join_thread();
+}
+
+void progress_pause(void)
+{
+    pthread_mutex_lock(&mode_lock);
+    if (mode == DTL_PROGRESS_THREAD)
+        join_thread();
+}
+
+void progress_resume(void)
+{
+    int error = mode == DTL_PROGRESS_THREAD ? create_thread() : 0;
+    if (error != 0) {
+        mode = DTL_PROGRESS_CALLS;
+        log_line(LOG_WARN,
+                 "accesses through MPI may wait until their target calls DTL: the progress thread "
+                 "could not start again (%s); raise the limit on threads",
+                 strerror(error));
+    }
+    pthread_mutex_unlock(&mode_lock);
 }
 
 void progress_stop(void)

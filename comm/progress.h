@@ -18,6 +18,10 @@ void progress_stop(void);
 /* From here to progress_stop only the program's calls serve peers. */
 void progress_end_thread(void);
 
+/* Between these two the thread does not exist, and so writes to no variable of the library's. */
+void progress_pause(void);
+void progress_resume(void);
+
 /* Something of this rank's is now reached through MPI: starts the thread if that is allowed. */
 void progress_is_needed(void);
 

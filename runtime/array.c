@@ -4,6 +4,7 @@
 #include "allocator/heap.h"
 #include "comm/commit.h"
 #include "comm/gptr.h"
+#include "comm/progress.h"
 #include "comm/world.h"
 #include "runtime/handles.h"
 #include "runtime/stats.h"
@@ -67,10 +68,14 @@ static void release_memory(const dtl_array *array)
 {
     if (array->span.data && counts_freed_pages)
         stats_count_freed(&array->span);
+    if (array->is_adopted)
+        progress_pause();
     if (array->span.data)
         span_free(&array->span);
     else
         heap_free(array->data);
+    if (array->is_adopted)
+        progress_resume();
 }
 
 /* Gives `made` a handle, or else releases its memory. */
@@ -123,10 +128,14 @@ dtl_status dtl_alloc_local(size_t bytes, const dtl_alloc_options *options, dtl_a
 
 static dtl_status adopt(void *data, size_t bytes, dtl_array **array)
 {
-    dtl_array made = {.data = data, .bytes = bytes};
+    dtl_array made = {.data = data, .bytes = bytes, .is_adopted = true};
     dtl_status status = begin_allocation(array);
-    if (status == DTL_OK)
-        status = span_adopt(data, bytes, &made.span);
+    if (status != DTL_OK)
+        return status;
+    /* Linked statically, the thread's variables may be in the range, and a store would be lost. */
+    progress_pause();
+    status = span_adopt(data, bytes, &made.span);
+    progress_resume();
     return status == DTL_OK ? hand_out(made, array) : status;
 }
 

@@ -10,7 +10,8 @@ struct dtl_array {
     enum array_state state;
     void *data;
     size_t bytes;
-    dtl_gptr start;   /* of this rank's part, once it is global */
+    dtl_gptr start; /* of this rank's part, once it is global */
+    bool is_adopted;
     struct span span; /* zeroed for an array from the heap */
     struct dtl_array *next_freed;
 };

@@ -74,7 +74,8 @@ $(SHMEM_TESTS): private EXTRA_LIBS += -ldtl-shmem
 $(SHMEM_TESTS): | $(LIBDTL_SHMEM)
 $(BUILD)/test/unit/shmem_blocks: $(call objects,shmem/blocks.c shmem/job.c)
 
-test-programs: $(BUILD)/test/programs/shmem_portable_static
-$(BUILD)/test/programs/shmem_portable_static: $(BUILD)/obj/test/programs/shmem_portable.o \
-    $(BUILD)/lib/libdtl-shmem.a $(BUILD)/lib/libdtl.a
+STATIC_TESTS := $(patsubst %,$(BUILD)/test/programs/shmem_%_static,portable restarts)
+test-programs: $(STATIC_TESTS)
+$(STATIC_TESTS): $(BUILD)/%_static: $(BUILD)/obj/%.o $(BUILD)/lib/libdtl-shmem.a \
+    $(BUILD)/lib/libdtl.a
 	$(call say,LINK) $(LINK) $^ $(LIBRARY_LIBS) -o $@

@@ -27,6 +27,8 @@ agrees test/launch node "$scratch/c++"
 # Here the libraries' own variables lie among those that become symmetric.
 agrees test/launch node "$BUILD/${program%.c}_static"
 agrees test/launch windows "$BUILD/${program%.c}_static"
+restarts=$(test/launch nodes "$BUILD/test/programs/shmem_restarts_static")
+[[ $restarts == $'100 visits\n100 visits' ]] || fail "after 100 restarts: $restarts"
 
 capture 1 dtl-oshcc -std=c11 -fsyntax-only -x c - \
     <<<$'#include <shmem.h>\nvoid f(float *x) { shmem_atomic_add(x, 1, 0); }'
