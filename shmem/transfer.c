@@ -42,13 +42,29 @@ static __attribute__((noinline)) void get_unmapped(const char *call, void *dest,
                                               : dtl_get_start(dest, from, bytes, NULL));
 }
 
+/*
+ * A PE may copy within its own object. A word is stored once: memmove may store a small block
+ * twice, and the second store would undo what a PE that saw the first has done to a flag.
+ */
+static ALWAYS_INLINE void copy(void *to, const void *from, size_t bytes)
+{
+    if (bytes == 8)
+        memmove(to, from, 8);
+    else if (bytes == 4)
+        memmove(to, from, 4);
+    else if (bytes == 2)
+        memmove(to, from, 2);
+    else
+        memmove(to, from, bytes);
+}
+
 void transfer_put(const char *call, void *dest, const void *source, size_t count, size_t width,
                   int pe, enum completion completion)
 {
     size_t bytes = bytes_of(call, count, width);
     void *mapped = region_map(dest, bytes, pe);
     if (likely(mapped && source))
-        memmove(mapped, source, bytes); /* a PE may copy within its own object */
+        copy(mapped, source, bytes);
     else
         put_unmapped(call, dest, source, bytes, pe, completion);
 }
@@ -59,7 +75,7 @@ void transfer_get(const char *call, void *dest, const void *source, size_t count
     size_t bytes = bytes_of(call, count, width);
     const void *mapped = region_map(source, bytes, pe);
     if (likely(mapped && dest))
-        memmove(dest, mapped, bytes);
+        copy(dest, mapped, bytes);
     else
         get_unmapped(call, dest, source, bytes, pe, completion);
 }
@@ -87,7 +103,7 @@ static ALWAYS_INLINE void copy_elements(char *to, ptrdiff_t to_step, const char 
                                         ptrdiff_t from_step, size_t count, size_t width)
 {
     for (ptrdiff_t i = 0; (size_t)i < count; i++)
-        memmove(to + i * to_step, from + i * from_step, width);
+        copy(to + i * to_step, from + i * from_step, width);
 }
 
 /* A constant width turns each copy into one move. */
@@ -151,7 +167,8 @@ void transfer_put_signal(const char *call, void *dest, const void *source, size_
     if (bytes == 0 || region_map(dest, bytes, pe)) {
         transfer_put(call, dest, source, bytes, 1, pe, ON_RETURN);
         atomic_thread_fence(memory_order_release); /* pairs with the load of whoever waits */
-        atomic_update(call, op, word, &signal, NULL, sizeof signal, pe);
+        /* MPI may hold an update back until a flush, but not one whose old value it returned. */
+        atomic_update(call, op, word, &signal, &(uint64_t){0}, sizeof signal, pe);
         return;
     }
     dtl_gptr to = region_locate(call, dest, bytes, pe);

@@ -66,12 +66,23 @@ static void say_goodbye(void)
     shmem_finalize();
 }
 
+/* As the destructor of a static C++ object, which was registered before shmem_init. */
+static void clean_up(void)
+{
+    printf("cleaned up\n");
+    if (is("global-exit-mpi"))
+        MPI_Finalize();
+}
+
 int main(int argc, char **argv)
 {
     way = argc > 1 ? argv[1] : "";
     int status = argc > 2 ? (int)strtol(argv[2], NULL, 10) : 0;
     if (is("early"))
         shmem_long_p(&word, 1, 0);
+    int exits_globally = is("global-exit") || is("global-exit-mpi");
+    if (exits_globally)
+        atexit(clean_up);
     start_pes(0);
     start_pes(0);
     int acts = shmem_my_pe() == shmem_n_pes() - 1;
@@ -82,7 +93,7 @@ int main(int argc, char **argv)
     }
     if (is("return") && (acts || status == 0))
         return status;
-    if (acts && is("global-exit")) {
+    if (acts && exits_globally) {
         atexit(say_goodbye);
         shmem_global_exit(status);
     }

@@ -25,8 +25,11 @@ for layout in solo node; do
     ends 0 $layout return 0
     [[ -z $output ]] || fail "a program without shmem_finalize printed: $output"
     ends 5 $layout return 5
-    ends 7 $layout global-exit 7
-    says_once goodbye
+    for way in global-exit global-exit-mpi; do
+        ends 7 $layout $way 7
+        says_once goodbye
+        says_once 'cleaned up'
+    done
 done
 ends 0 node global-exit 0
 
