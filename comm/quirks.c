@@ -4,6 +4,7 @@
 #include "comm/world.h"
 #include "util/backoff.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 enum { RDMA_DEFAULT_ATTACHMENTS = 64, UCX_ATTACHMENTS = 32 };
@@ -101,7 +102,9 @@ dtl_status quirks_check_attachments(const struct quirks *quirks, size_t count)
 
 void quirks_note_job(void)
 {
-    if (node.ranks_on_machine < world.size && library_is("ch4:ucx"))
+    /* Inside a machine UCX uses TCP only if it is told which transports to use. */
+    bool may_use_tcp = node.ranks_on_machine < world.size || (world.size > 1 && getenv("UCX_TLS"));
+    if (may_use_tcp && library_is("ch4:ucx"))
         finalize_may_hang = true;
 }
 

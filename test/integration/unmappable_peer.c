@@ -1,6 +1,8 @@
 /*
  * When one rank's memory cannot be opened by its peers, as in some containers, MPI takes over.
+ * MPI must not count on reading its peers either.
  * layouts: node
+ * env: UCX_TLS=tcp,self UCX_NET_DEVICES=lo OMPI_MCA_btl_vader_single_copy_mechanism=none
  */
 #include "test/support/region.h"
 
@@ -32,10 +34,6 @@ static void check_region(enum region_kind kind)
 
 int main(void)
 {
-    /* MPI must not count on reading its peers either. */
-    setenv("UCX_TLS", "tcp,self", 1);
-    setenv("UCX_NET_DEVICES", "lo", 1);
-    setenv("OMPI_MCA_btl_vader_single_copy_mechanism", "none", 1);
     test_start_mpi();
     drop_capabilities();
     if (world_rank() == 1)
