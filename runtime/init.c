@@ -28,7 +28,6 @@ static int finalize_key = MPI_KEYVAL_INVALID;
 static void end_job(void)
 {
     int ended = 1;
-    launcher_await_output(); /* MPICH 4.0's drops what it has not read when a rank aborts */
     if (MPI_Finalized(&ended) == MPI_SUCCESS && !ended && gate_admits())
         MPI_Abort(MPI_COMM_WORLD, EXIT_FAILURE);
 }

@@ -7,7 +7,4 @@
  */
 void launcher_warn_of_mismatch(void);
 
-/* Waits, a second at most, until the launcher has taken what this rank has printed. */
-void launcher_await_output(void);
-
 #endif

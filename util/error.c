@@ -1,11 +1,13 @@
 #include "util/error.h"
 
 #include "util/log.h"
+#include "util/output.h"
 
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 enum { CALL_NAME_BYTES = 64 };
 
@@ -24,6 +26,9 @@ void error_configure(bool abort_on_error, void (*end_job)(void))
 
 static _Noreturn void end_the_job(void)
 {
+    (void)fflush(NULL);
+    output_await_reader(STDERR_FILENO);
+    output_await_reader(STDOUT_FILENO);
     if (job_ender)
         job_ender();
     abort();
@@ -58,6 +63,7 @@ void error_announce(const char *call)
 {
     error_keep(call);
     log_line(LOG_ERROR, "%s", last_error);
+    output_await_reader(STDERR_FILENO); /* the usual answer to an error is MPI_Abort */
     if (aborts_on_error)
         end_the_job();
 }

@@ -1,5 +1,7 @@
 #include "tools/dtl-bench/job.h"
 
+#include "util/output.h"
+
 #include <errno.h>
 #include <sched.h>
 #include <stdarg.h>
@@ -8,6 +10,7 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <time.h>
+#include <unistd.h>
 
 #define HUGE_PAGE (2 * MIB)
 
@@ -134,6 +137,7 @@ void die(const char *format, ...)
     vsnprintf(message, sizeof message, format, arguments);
     va_end(arguments);
     fprintf(stderr, "%s: %s\n", program_invocation_short_name, message);
+    output_await_reader(STDERR_FILENO);
 
     int started, ended;
     MPI_Initialized(&started);
