@@ -74,11 +74,12 @@ SLOW_PATH static dtl_status update_any(dtl_gptr at, dtl_type type, dtl_op op, co
 dtl_status dtl_atomic(dtl_gptr at, dtl_type type, dtl_op op, const void *operand, void *old)
 {
     /* Counters and hash updates are most of what programs do, and get code of their own. */
-    bool is_long = type == DTL_INT64 || type == DTL_UINT64;
-    if (is_long && op == DTL_ADD)
+    if (unlikely(!word_is_long(type)))
+        return update_any(at, type, op, operand, old);
+    if (op == DTL_ADD)
         return update(at, type, DTL_UINT64, DTL_ADD, operand, old);
-    if (is_long && op == DTL_XOR)
-        return update(at, type, DTL_UINT64, DTL_XOR, operand, old);
+    if (likely(op == DTL_XOR && !old))
+        return update(at, type, DTL_UINT64, DTL_XOR, operand, NULL);
     return update_any(at, type, op, operand, old);
 }
 

@@ -4,20 +4,28 @@
 #include "comm/view.h"
 #include "comm/word.h"
 
-enum { STRETCH_WORDS = 1024, PREFETCH_DISTANCE = 16, VIEW_COUNT = 32 };
+enum { STRETCH_WORDS = 1024, PREFETCH_DISTANCE = 32, VIEW_COUNT = 32 };
+
+SLOW_PATH static bool move_view(struct mapped_view *view, dtl_gptr at, size_t bytes)
+{
+    return mapped_view_seek(view, at, bytes, ENTRY_CPU_ATOMICS) != NULL;
+}
 
 /* False unless the processor's atomic is all there is to do for every word. */
 static bool map_words(const dtl_gptr *at, size_t count, size_t bytes, void **words)
 {
     struct mapped_view views[VIEW_COUNT] = {0}; /* words hop between ranks, less between arrays */
+    uintptr_t address_bits = 0;
     for (size_t i = 0; i < count; i++) {
-        struct mapped_view *view = &views[(unsigned)gptr_rank(at[i]) % VIEW_COUNT];
-        char *word = mapped_view_seek(view, at[i], bytes, ENTRY_CPU_ATOMICS);
-        if (unlikely(!word || ((uintptr_t)word & (bytes - 1)) != 0))
+        dtl_gptr word = at[i];
+        struct mapped_view *view = &views[(unsigned)gptr_rank(word) % VIEW_COUNT];
+        if (unlikely(!range_holds(view->start, view->bytes, word, bytes)) &&
+            !move_view(view, word, bytes))
             return false;
-        words[i] = word;
+        words[i] = view->data + (word.opaque[0] - view->start.opaque[0]);
+        address_bits |= (uintptr_t)words[i];
     }
-    return true;
+    return (address_bits & (bytes - 1)) == 0;
 }
 
 static ALWAYS_INLINE void update_words(void *const *words, size_t count, dtl_type type, dtl_op op,
@@ -40,7 +48,13 @@ static void update_stretch(const struct batch *batch, size_t first, void *const 
     size_t place = first * word_bytes(batch->type);
     const char *operands = batch->op == DTL_LOAD ? NULL : batch->operands + place;
     char *old = batch->old ? batch->old + place : NULL;
-    update_words(words, count, batch->type, batch->op, operands, old);
+    /* The shorter the loop, the more misses overlap; dtl_atomic favours the same two. */
+    if (word_is_long(batch->type) && batch->op == DTL_ADD)
+        update_words(words, count, DTL_UINT64, DTL_ADD, operands, old);
+    else if (word_is_long(batch->type) && batch->op == DTL_XOR && !old)
+        update_words(words, count, DTL_UINT64, DTL_XOR, operands, NULL);
+    else
+        update_words(words, count, batch->type, batch->op, operands, old);
     shm_count(count, count * word_bytes(batch->type));
 }
 

@@ -20,7 +20,7 @@ dtl_gptr dtl_gptr_on(dtl_gptr at, int rank)
     if (unlikely(!id_is_collective(gptr_id(at)) && gptr_generation(at) != 0 &&
                  rank != gptr_rank(at)))
         return gptr_spoilt(rank, GPTR_NOT_COLLECTIVE);
-    return gptr_make(rank, gptr_id(at), gptr_generation(at), gptr_offset(at));
+    return gptr_moved(at, rank);
 }
 
 int dtl_gptr_rank(dtl_gptr at)

@@ -65,6 +65,13 @@ static inline dtl_gptr gptr_advance(dtl_gptr at, uint64_t bytes)
     return at;
 }
 
+/* `at` on another rank. */
+static inline dtl_gptr gptr_moved(dtl_gptr at, int rank)
+{
+    at.opaque[1] = (uint64_t)gptr_generation(at) << 32 | (uint32_t)rank;
+    return at;
+}
+
 /* The start of the region of `at`. */
 static inline dtl_gptr gptr_region(dtl_gptr at)
 {

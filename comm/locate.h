@@ -20,7 +20,8 @@ static inline bool is_member_of(dtl_gptr at)
 
 static inline bool is_in_range(uint64_t offset, size_t bytes, uint64_t region_bytes)
 {
-    return bytes <= region_bytes && offset <= region_bytes - bytes;
+    /* `offset` is a pointer's, so after the first test the sum cannot wrap. */
+    return bytes <= INT64_MAX && offset + bytes <= region_bytes;
 }
 
 /* As locate_mapped, and on success it stores the size of the whole region. */
@@ -29,19 +30,23 @@ static ALWAYS_INLINE char *locate_mapped_in(dtl_gptr at, size_t bytes, unsigned 
 {
     if (unlikely((unsigned)gptr_rank(at) >= node.rank_count))
         return NULL;
-    const struct neighbour *owner = node.by_rank[gptr_rank(at)];
-    struct entry entry;
-    if (unlikely(!owner || !entry_load(&owner->rows[gptr_id(at)].entry, &entry) ||
-                 !head_matches(entry.head, gptr_generation(at), flags) ||
-                 !is_in_range(gptr_offset(at), bytes, entry.bytes)))
+    const struct neighbour *owner = node.by_rank[(unsigned)gptr_rank(at)];
+    if (unlikely(!owner))
         return NULL;
-    if (unlikely(entry.head & ENTRY_SUBTEAM) && !is_member_of(at))
+    /* As entry_load, but each word is used as it comes, so that no register has to be saved. */
+    const struct shared_entry *entry = &owner->rows[gptr_id(at)].entry;
+    uint64_t head = atomic_load_explicit(&entry->head, memory_order_acquire);
+    if (unlikely(!head_matches(head, gptr_generation(at), flags)))
+        return NULL;
+    if (unlikely(head & ENTRY_SUBTEAM) && !is_member_of(at))
         return NULL;
     /* Pairs with the store in node_require_segment. */
-    char *segment =
-        atomic_load_explicit(&owner->segments[head_segment(entry.head)], memory_order_acquire);
-    *region_bytes = entry.bytes;
-    return likely(segment) ? segment + entry.segment_offset + gptr_offset(at) : NULL;
+    char *place = atomic_load_explicit(&owner->segments[head_segment(head)], memory_order_acquire);
+    *region_bytes = atomic_load_explicit(&entry->bytes, memory_order_acquire);
+    if (unlikely(!place || !is_in_range(gptr_offset(at), bytes, *region_bytes)))
+        return NULL;
+    place += gptr_offset(at) + atomic_load_explicit(&entry->segment_offset, memory_order_acquire);
+    return likely(atomic_load_explicit(&entry->head, memory_order_relaxed) == head) ? place : NULL;
 }
 
 /*

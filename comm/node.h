@@ -24,8 +24,8 @@ struct control_block {
 
 /* A rank of this node, this one included. */
 struct neighbour {
-    const struct table_row *rows;
     _Atomic(char *) segments[ENTRY_NO_SEGMENT + 1]; /* NULL until mapped here */
+    const struct table_row *rows;
     struct control_block *control;
     char *table_block;
     size_t file_bytes;

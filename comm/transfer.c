@@ -68,7 +68,7 @@ SLOW_PATH static dtl_status put_unmapped(dtl_gptr to, const void *from, size_t b
     return report("dtl_put", transfer_put(to, from, bytes));
 }
 
-dtl_status dtl_put(dtl_gptr to, const void *from, size_t bytes)
+static ALWAYS_INLINE dtl_status put(dtl_gptr to, const void *from, size_t bytes)
 {
     char *mapped = map_for_copy(to, from, bytes);
     if (unlikely(!mapped))
@@ -77,18 +77,41 @@ dtl_status dtl_put(dtl_gptr to, const void *from, size_t bytes)
     return DTL_OK;
 }
 
+SLOW_PATH static dtl_status put_any(dtl_gptr to, const void *from, size_t bytes)
+{
+    return put(to, from, bytes);
+}
+
+/* A word has a path of its own: with its size a constant, it makes no call and needs no frame. */
+dtl_status dtl_put(dtl_gptr to, const void *from, size_t bytes)
+{
+    return likely(bytes == sizeof(uint64_t)) ? put(to, from, sizeof(uint64_t))
+                                             : put_any(to, from, bytes);
+}
+
 SLOW_PATH static dtl_status get_unmapped(void *to, dtl_gptr from, size_t bytes)
 {
     return report("dtl_get", transfer_get(to, from, bytes));
 }
 
-dtl_status dtl_get(void *to, dtl_gptr from, size_t bytes)
+static ALWAYS_INLINE dtl_status get(void *to, dtl_gptr from, size_t bytes)
 {
     const char *mapped = map_for_copy(from, to, bytes);
     if (unlikely(!mapped))
         return get_unmapped(to, from, bytes);
     shm_copy(to, mapped, bytes);
     return DTL_OK;
+}
+
+SLOW_PATH static dtl_status get_any(void *to, dtl_gptr from, size_t bytes)
+{
+    return get(to, from, bytes);
+}
+
+dtl_status dtl_get(void *to, dtl_gptr from, size_t bytes)
+{
+    return likely(bytes == sizeof(uint64_t)) ? get(to, from, sizeof(uint64_t))
+                                             : get_any(to, from, bytes);
 }
 
 SLOW_PATH static dtl_status start_request(dtl_gptr at, const void *from, void *to, size_t bytes,

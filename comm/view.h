@@ -9,7 +9,8 @@ static inline bool range_holds(dtl_gptr start, size_t length, dtl_gptr at, size_
 {
     /* The id lies above the offset, so another region's pointer is far out of range. */
     uint64_t offset = at.opaque[0] - start.opaque[0];
-    return at.opaque[1] == start.opaque[1] && offset < length && bytes <= length - offset;
+    return likely(at.opaque[1] == start.opaque[1]) && likely(offset < length) &&
+           likely(bytes <= length - offset);
 }
 
 static inline bool view_holds(const struct view *view, dtl_gptr at, size_t bytes)

@@ -29,6 +29,11 @@ static inline bool word_is_integer(dtl_type type)
     return (unsigned)type <= DTL_UINT64;
 }
 
+static inline bool word_is_long(dtl_type type)
+{
+    return type == DTL_INT64 || type == DTL_UINT64;
+}
+
 static inline bool word_supports(dtl_type type, dtl_op op)
 {
     bool is_bitwise = op == DTL_AND || op == DTL_OR || op == DTL_XOR;

@@ -26,7 +26,7 @@ dtl_gptr dtl_at(const dtl_array *array, int rank, size_t offset)
 {
     if (unlikely(!array || array->state != ARRAY_COMMITTED || offset >= GPTR_OFFSET_LIMIT))
         return point_at_unusual(array, rank, offset);
-    return gptr_make(rank, gptr_id(array->start), gptr_generation(array->start), offset);
+    return gptr_advance(gptr_moved(array->start, rank), offset);
 }
 
 static dtl_status share_for_thread(const dtl_array *array, int thread, int threads, size_t *offset,

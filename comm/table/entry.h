@@ -50,11 +50,11 @@ static inline unsigned head_segment(uint64_t head)
     return (uint8_t)(head >> 8);
 }
 
-/* Whether it is live in this generation and has all of `flags`, in one comparison. */
+/* Whether it is live in this generation and has all of `flags`. */
 static inline bool head_matches(uint64_t head, uint32_t generation, unsigned flags)
 {
     uint64_t wanted = flags | ENTRY_LIVE;
-    return (head & ((uint64_t)UINT32_MAX << 32 | wanted)) == ((uint64_t)generation << 32 | wanted);
+    return likely(head_generation(head) == generation) && likely((~head & wanted) == 0);
 }
 
 /* An entry in memory that others read while it changes. */
