@@ -11,8 +11,8 @@
 enum { ROUND_PIECES = 4096 };
 #define ROUND_BYTES (2 * MIB)
 
-/* Larger pieces go alone. Over TCP, grouping gained at 16 KiB and nothing at 128 KiB. */
-#define LARGE_PIECE_BYTES (32 * KIB)
+/* Larger pieces go alone. Over TCP, grouping gained at 32 KiB and nothing at 128 KiB. */
+#define LARGE_PIECE_BYTES (60 * KIB)
 
 _Static_assert(sizeof(dtl_piece) == SORTED_RECORD_BYTES, "sort_by_gptr takes one size");
 

@@ -13,6 +13,12 @@
 /* An indexed type travels with its operation, and some networks overflow at about 450 blocks. */
 enum { INDEXED_BLOCKS = 256 };
 
+/*
+ * MPICH packs a derived type into a buffer from malloc. From 128 KiB up glibc gives that back to
+ * the kernel after each call, and faulting it in again doubled the time of a get over TCP.
+ */
+#define PACKED_BYTES (120 * KIB)
+
 /* The extents of one MPI call. */
 struct chunk {
     size_t extents;
@@ -23,13 +29,25 @@ struct chunk {
     MPI_Datatype remote_type;
 };
 
-/* How many of two or more extents have the size of the first, and equal steps between them. */
+/* How many extents, one at least, fit in a packed buffer. */
+static size_t count_fitting(const struct extent *list, size_t count)
+{
+    size_t fitting = 1;
+    for (size_t bytes = list[0].bytes; fitting < count; fitting++) {
+        bytes += list[fitting].bytes;
+        if (bytes > PACKED_BYTES)
+            break;
+    }
+    return fitting;
+}
+
+/* How many of those have the size of the first, and equal steps between them. */
 static size_t count_regular(const struct extent *list, size_t count)
 {
-    size_t step = list[1].offset - list[0].offset;
+    count = min_size(count, PACKED_BYTES / list[0].bytes);
     size_t regular = 1;
     while (regular < count && list[regular].bytes == list[0].bytes &&
-           list[regular].offset - list[regular - 1].offset == step)
+           list[regular].offset - list[regular - 1].offset == list[1].offset - list[0].offset)
         regular++;
     return regular;
 }
@@ -62,15 +80,16 @@ static void chunk_close(struct chunk *chunk)
 static dtl_status chunk_open(const struct target *target, const struct extent *list, size_t count,
                              MPI_Datatype element, size_t element_bytes, struct chunk *chunk)
 {
-    size_t regular = count > 1 ? count_regular(list, count) : 1;
-    *chunk = (struct chunk){.extents = max_size(regular, min_size(count, INDEXED_BLOCKS)),
+    size_t regular = count_regular(list, count);
+    size_t indexed = count_fitting(list, min_size(count, INDEXED_BLOCKS));
+    *chunk = (struct chunk){.extents = max_size(regular, indexed),
                             .displacement = (MPI_Aint)(target->displacement + list[0].offset),
                             .remote_type = element};
     for (size_t i = 0; i < chunk->extents; i++)
         chunk->bytes += list[i].bytes;
     chunk->elements = (int)(chunk->bytes / element_bytes);
-    chunk->remote_count = count > 1 ? 1 : chunk->elements;
-    if (count == 1)
+    chunk->remote_count = chunk->extents > 1 ? 1 : chunk->elements;
+    if (chunk->extents == 1)
         return DTL_OK;
 
     dtl_status status =

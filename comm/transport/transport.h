@@ -30,7 +30,7 @@ struct extent {
     size_t bytes;
 };
 
-/* Extents of one target that rise and do not overlap. Their local bytes lie end to end. */
+/* Extents of one target that rise, are not empty and do not overlap. Local bytes lie end to end. */
 struct extents {
     const struct extent *list;
     size_t count;
