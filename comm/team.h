@@ -54,7 +54,4 @@ void team_release(struct team *team);
 /* -1 for a non-member. */
 int team_rank_of(const struct team *team, int rank);
 
-/* An intracommunicator, or DTL_ERR_INVALID. */
-MUST_CHECK dtl_status team_check_comm(MPI_Comm comm);
-
 #endif

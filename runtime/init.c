@@ -4,6 +4,7 @@
 #include "comm/node.h"
 #include "comm/progress.h"
 #include "comm/quirks.h"
+#include "comm/ranks.h"
 #include "comm/region.h"
 #include "runtime/array.h"
 #include "runtime/launcher.h"
@@ -146,7 +147,7 @@ static dtl_status start(MPI_Comm comm)
 {
     struct settings settings;
     gate_start();
-    dtl_status status = team_check_comm(comm);
+    dtl_status status = ranks_check_comm(comm);
     if (status != DTL_OK)
         return status;
     dtl_status parsed = settings_read(&settings);
@@ -222,7 +223,7 @@ static dtl_status ensure_mpi(bool may_start)
 static dtl_status check_same_ranks(MPI_Comm comm)
 {
     int comparison = MPI_UNEQUAL;
-    dtl_status status = team_check_comm(comm);
+    dtl_status status = ranks_check_comm(comm);
     if (status == DTL_OK)
         status = CALL_MPI(MPI_Comm_compare, comm, world.comm, &comparison);
     if (status == DTL_OK && comparison != MPI_CONGRUENT)
