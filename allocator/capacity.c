@@ -31,6 +31,11 @@ size_t capacity_total(void)
     return min_size(machine_total(), cgroup_memory_room().limit);
 }
 
+uint64_t capacity_group(void)
+{
+    return cgroup_memory_room().name;
+}
+
 static bool spend_credit(size_t bytes)
 {
     size_t left = atomic_load(&credit);

@@ -1,6 +1,7 @@
 #include "allocator/cgroup.h"
 
 #include "allocator/kernel_file.h"
+#include "util/hash.h"
 
 #include <limits.h>
 #include <stdint.h>
@@ -67,9 +68,17 @@ static size_t file_cache(const struct group *group, const char *resource)
     return kernel_text_field(stat, "active_file ") + kernel_text_field(stat, "inactive_file ");
 }
 
+static uint64_t name_of(const struct group *group)
+{
+    uint64_t name = 0;
+    for (const char *letter = group->directory; *letter; letter++)
+        name = hash_mix(name + (unsigned char)*letter);
+    return name;
+}
+
 static struct cgroup_room least_room(const char *controller, const char *resource)
 {
-    struct cgroup_room least = {SIZE_MAX, SIZE_MAX};
+    struct cgroup_room least = {SIZE_MAX, SIZE_MAX, 0};
     struct group group;
     for (bool more = find_group(controller, &group); more; more = move_to_parent(&group)) {
         size_t limit = kernel_file_number(NO_LIMIT, "%s/%s.%s", group.directory, resource,
@@ -81,7 +90,7 @@ static struct cgroup_room least_room(const char *controller, const char *resourc
         used -= min_size(used, file_cache(&group, resource));
         size_t available = limit - min_size(limit, used);
         if (available < least.available)
-            least = (struct cgroup_room){limit, available};
+            least = (struct cgroup_room){limit, available, name_of(&group)};
     }
     return least;
 }

@@ -3,11 +3,13 @@
 #define ALLOCATOR_CGROUP_H
 
 #include <stddef.h>
+#include <stdint.h>
 
-/* Of the group, or the ancestor of it, with least room. Both are SIZE_MAX if none has a limit. */
+/* Of the group, or the ancestor of it, with least room. Sizes are SIZE_MAX if none has a limit. */
 struct cgroup_room {
     size_t limit;
     size_t available; /* counts the file cache, which the kernel can drop */
+    uint64_t name;    /* a hash of the group's path; 0 if none has a limit */
 };
 
 struct cgroup_room cgroup_memory_room(void);

@@ -192,6 +192,14 @@ void stock_give(const struct segment *segment, char *data, size_t bytes)
     pthread_mutex_unlock(&lock);
 }
 
+size_t stock_ordinary_bytes(void)
+{
+    pthread_mutex_lock(&lock);
+    size_t bytes = ordinary_taken;
+    pthread_mutex_unlock(&lock);
+    return bytes;
+}
+
 bool stock_holds(const struct segment *segment, const char *data, size_t bytes)
 {
     pthread_mutex_lock(&lock);

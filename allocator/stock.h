@@ -25,4 +25,7 @@ MUST_CHECK dtl_status stock_fix(struct backing backing, size_t bytes);
 /* Destroys the segments too. */
 void stock_clear(void);
 
+/* What is taken of all but hugetlb pages, touched or not. */
+size_t stock_ordinary_bytes(void);
+
 #endif

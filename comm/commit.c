@@ -109,11 +109,11 @@ static dtl_status expose(const struct region_memory *memory, struct team *team,
 }
 
 /* Makes the reserved window if the terms call for one; otherwise gives it back and stores NULL. */
-static dtl_status make_window(struct team *team, const struct region_memory *memory,
+static dtl_status make_window(struct team *team, dtl_status own, const struct region_memory *memory,
                               struct terms terms, struct window **window)
 {
     /* MPI_Win_create cannot time out, and a member may have given up just after it voted. */
-    dtl_status status = terms.own_window ? agree(team, OPERATION_COMMIT, DTL_OK) : DTL_OK;
+    dtl_status status = terms.own_window ? agree(team, OPERATION_COMMIT, own) : DTL_OK;
     if (status == DTL_OK && terms.own_window)
         return window_create(team, terms.id, memory->data, memory->bytes, window);
     window_unreserve(*window);
@@ -127,15 +127,20 @@ dtl_status commit_array(struct team *team, dtl_status own, const struct region_m
     if (own == DTL_OK)
         own = gate_check("a commit");
     struct window *window = own == DTL_OK ? window_reserve(team) : NULL;
+    bool is_world = team == team_world();
+    if (is_world)
+        demand_announce(own == DTL_OK ? memory->untouched_bytes : 0);
     struct terms terms = {0};
     dtl_status status = settle_terms(team, own, is_large, window, &terms);
     if (status != DTL_OK) {
         window_unreserve(window);
         return status;
     }
-    status = make_window(team, memory, terms, &window);
+    own = is_world ? demand_check() : DTL_OK;
+    status = make_window(team, own, memory, terms, &window);
     if (status == DTL_OK)
-        status = announce(team, expose(memory, team, window, terms), terms.id);
+        status =
+            announce(team, own == DTL_OK ? expose(memory, team, window, terms) : own, terms.id);
     if (status == DTL_OK) {
         team_hold(team);
         *at = gptr_make(world.rank, terms.id, terms.generation, 0);

@@ -9,12 +9,14 @@
 
 #include "allocator/segment.h"
 #include "comm/board.h"
+#include "comm/demand.h"
 #include "comm/message/mailbox.h"
 #include "comm/table/table.h"
 #include "comm/transport/mpi_turns.h"
 
 struct control_block {
     atomic_bool abandoned; /* a collective has timed out somewhere */
+    struct demand demand;
     struct turns turns;
     struct file_ticket segments[SEGMENT_MAX];
     struct board boards[BOARD_COUNT];

@@ -193,7 +193,8 @@ SLOW_PATH static dtl_status publish_heap_segment(const struct segment *segment)
     dtl_status status = DTL_OK;
     pthread_mutex_lock(&heap_lock);
     if (!heap_regions[segment->index].published) {
-        struct region_memory whole = {segment->mapping.base, segment->mapping.bytes, segment, 0};
+        struct region_memory whole = {
+            .data = segment->mapping.base, .bytes = segment->mapping.bytes, .segment = segment};
         status = publish(&whole, ENTRY_PERMANENT, &heap_regions[segment->index].start);
         heap_regions[segment->index].published = status == DTL_OK;
     }

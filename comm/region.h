@@ -14,6 +14,7 @@ struct region_memory {
     size_t bytes;
     const struct segment *segment;
     size_t segment_offset;
+    size_t untouched_bytes; /* that the system has yet to supply, where that is known */
 };
 
 /* What only this rank needs to know of a live region. */

@@ -1,8 +1,10 @@
 /* An array's life: allocate, commit or publish, free. */
 #include "runtime/array.h"
 
+#include "allocator/allocator.h"
 #include "allocator/heap.h"
 #include "comm/commit.h"
+#include "comm/demand.h"
 #include "comm/gptr.h"
 #include "comm/progress.h"
 #include "comm/world.h"
@@ -66,16 +68,18 @@ static bool needs_own_pages(size_t bytes, const dtl_alloc_options *options)
 
 static void release_memory(const dtl_array *array)
 {
-    if (array->span.data && counts_freed_pages)
+    if (!array->span.data) {
+        heap_free(array->data);
+        return;
+    }
+    if (counts_freed_pages)
         stats_count_freed(&array->span);
     if (array->is_adopted)
         progress_pause();
-    if (array->span.data)
-        span_free(&array->span);
-    else
-        heap_free(array->data);
+    span_free(&array->span);
     if (array->is_adopted)
         progress_resume();
+    demand_note_held();
 }
 
 /* Gives `made` a handle, or else releases its memory. */
@@ -121,9 +125,18 @@ static dtl_status allocate(size_t bytes, const dtl_alloc_options *options, dtl_a
     return status == DTL_OK ? hand_out(made, array) : status;
 }
 
+static void note_allocation(const dtl_array *array)
+{
+    if (array->span.data)
+        demand_note_held();
+}
+
 dtl_status dtl_alloc_local(size_t bytes, const dtl_alloc_options *options, dtl_array **array)
 {
-    return report(__func__, allocate(bytes, options, array));
+    dtl_status status = allocate(bytes, options, array);
+    if (status == DTL_OK)
+        note_allocation(*array);
+    return report(__func__, status);
 }
 
 static dtl_status adopt(void *data, size_t bytes, dtl_array **array)
@@ -153,8 +166,10 @@ static dtl_status prepare(const dtl_array *array, struct region_memory *memory)
     if (array->state != ARRAY_LOCAL)
         return fail(DTL_ERR_STATE, "the array is already %s; an array becomes global only once",
                     array->state == ARRAY_COMMITTED ? "committed" : "published");
-    *memory = (struct region_memory){array->data, array->bytes, array->span.segment,
-                                     array->span.segment_offset};
+    *memory = (struct region_memory){.data = array->data,
+                                     .bytes = array->bytes,
+                                     .segment = array->span.segment,
+                                     .segment_offset = array->span.segment_offset};
     if (array->span.data) {
         span_settle(&array->span);
     } else {
@@ -165,15 +180,24 @@ static dtl_status prepare(const dtl_array *array, struct region_memory *memory)
     return DTL_OK;
 }
 
-/* `own` is a failure that this rank has already met. It takes part even so, or its peers would
- * hang. */
-static dtl_status commit(dtl_array *array, struct team *team, dtl_status own)
+/* Pool pages are reserved, and a fixed heap was checked whole. */
+static size_t bytes_to_supply(const struct span *span)
+{
+    bool is_supplied = span->pages == DTL_PAGES_HUGETLB || span->already_placed ||
+                       allocator_settings()->fixed_heap;
+    return is_supplied ? 0 : span->bytes;
+}
+
+/* A rank that has already met the failure `own` takes part even so, or its peers would hang. */
+static dtl_status commit(dtl_array *array, bool is_untouched, struct team *team, dtl_status own)
 {
     if (world.size == 0)
         return fail_not_running();
     struct region_memory memory = {0};
     if (own == DTL_OK)
         own = prepare(array, &memory);
+    if (own == DTL_OK && is_untouched)
+        memory.untouched_bytes = bytes_to_supply(&array->span);
     dtl_gptr start;
     dtl_status status = commit_array(team, own, &memory, own == DTL_OK && array->span.data, &start);
     if (status == DTL_OK && own == DTL_OK) {
@@ -185,14 +209,14 @@ static dtl_status commit(dtl_array *array, struct team *team, dtl_status own)
 
 dtl_status dtl_commit(dtl_array *array)
 {
-    return report(__func__, commit(array, team_world(), DTL_OK));
+    return report(__func__, commit(array, false, team_world(), DTL_OK));
 }
 
 dtl_status dtl_commit_comm(dtl_array *array, MPI_Comm team)
 {
     struct team *members = NULL;
     dtl_status status = team_of(team, &members);
-    return report(__func__, status == DTL_OK ? commit(array, members, DTL_OK) : status);
+    return report(__func__, status == DTL_OK ? commit(array, false, members, DTL_OK) : status);
 }
 
 static void release(dtl_array *array)
@@ -204,7 +228,9 @@ static void release(dtl_array *array)
 dtl_status dtl_alloc(size_t bytes, const dtl_alloc_options *options, dtl_array **array)
 {
     dtl_status own = allocate(bytes, options, array);
-    dtl_status status = commit(own == DTL_OK ? *array : NULL, team_world(), own);
+    dtl_status status = commit(own == DTL_OK ? *array : NULL, true, team_world(), own);
+    if (status == DTL_OK && own == DTL_OK)
+        note_allocation(*array);
     if (status != DTL_OK && own == DTL_OK) {
         release(*array);
         *array = NULL;
