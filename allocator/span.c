@@ -152,6 +152,19 @@ static dtl_status carve_fixed_heap(const struct span_request *request, struct sp
     return carve(request, backing, span, &supply_short);
 }
 
+static void warn_of_unmet_options(const struct span_request *request)
+{
+    static atomic_flag said = ATOMIC_FLAG_INIT;
+    struct backing backing = segment_at(0)->backing;
+    bool names_pages = request->pages == DTL_PAGES_THP || request->pages == DTL_PAGES_SMALL;
+    if ((names_pages && request->pages != backing.pages) ||
+        (request->page_size != 0 && request->page_size != backing.page_size))
+        log_warn_once(&said,
+                      "an array's options ask for other pages than the fixed heap has, which are "
+                      "of %s; choose them with DTL_HUGEPAGES or set DTL_DYNAMIC_REGISTRATION=on",
+                      SIZE_TEXT(backing.page_size));
+}
+
 /* Whether whole pages of that size would leave over a quarter of DTL_HEAP_SIZE unused, or pass it.
  */
 static bool too_coarse_for_heap(size_t page_size)
@@ -188,11 +201,13 @@ dtl_status span_obtain(struct span_request request, struct span *span)
         return fail(DTL_ERR_NO_MEMORY,
                     "%zu bytes is more than any machine has; check how the size was computed",
                     max_size(request.bytes, request.alignment));
+    bool from_fixed_heap = allocator_settings()->fixed_heap && request.use != SPAN_FOR_ADOPTION;
+    if (from_fixed_heap && request.pages != DTL_PAGES_HUGETLB)
+        warn_of_unmet_options(&request);
     request = with_defaults(request);
     struct span made = {0};
-    dtl_status status = allocator_settings()->fixed_heap && request.use != SPAN_FOR_ADOPTION
-                            ? carve_fixed_heap(&request, &made)
-                            : follow_policy(&request, carve, &made);
+    dtl_status status =
+        from_fixed_heap ? carve_fixed_heap(&request, &made) : follow_policy(&request, carve, &made);
     if (status != DTL_OK)
         return status;
     made.has_policy = request.placement != DTL_PLACE_FIRST_TOUCH;

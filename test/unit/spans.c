@@ -134,6 +134,25 @@ static void untouched_spans_beyond_the_machine_warn_once(void **state)
     assert_int_equal(occurrences(outcome.messages, "OOM killer"), 1);
 }
 
+static void ask_a_fixed_heap_for_other_pages(void)
+{
+    struct allocator_settings settings = usual_settings();
+    settings.pages = DTL_PAGES_SMALL;
+    settings.fixed_heap = true;
+    settings.heap_bytes = 64 * MIB;
+    start_allocator(settings);
+    struct span span;
+    for (int i = 0; i < 2; i++)
+        assert_ok(span_alloc(4 * MIB, &(dtl_alloc_options){.pages = DTL_PAGES_THP}, &span));
+}
+
+static void options_that_a_fixed_heap_cannot_meet_warn_once(void **state)
+{
+    (void)state;
+    struct outcome outcome = pass_in_child(ask_a_fixed_heap_for_other_pages);
+    assert_int_equal(occurrences(outcome.messages, "other pages than the fixed heap"), 1);
+}
+
 static void a_page_size_that_the_machine_lacks_is_refused(void **state)
 {
     (void)state;
@@ -207,6 +226,7 @@ int main(void)
         allocator_test(a_stop_leaves_nothing),
         allocator_test(impossible_sizes_are_refused_with_the_figures),
         allocator_test(untouched_spans_beyond_the_machine_warn_once),
+        allocator_test(options_that_a_fixed_heap_cannot_meet_warn_once),
         allocator_test(a_page_size_that_the_machine_lacks_is_refused),
         allocator_test(a_short_pool_is_an_error_only_if_it_was_demanded),
         allocator_test(a_file_size_limit_is_an_error_and_not_a_signal),
