@@ -222,13 +222,19 @@ size_t arenas_used_bytes(void)
     return bytes;
 }
 
+void arenas_purge(void)
+{
+    for (unsigned index = 0; index < topology_node_count() * ARENAS_A_NODE; index++)
+        if (arenas[index].id)
+            arena_control(arenas[index].id, "purge", NULL, 0);
+}
+
 void arenas_reset(void)
 {
     resetting = true;
     for (unsigned index = 0; index < topology_node_count() * ARENAS_A_NODE; index++)
-        if (arenas[index].id) {
+        if (arenas[index].id)
             arena_control(arenas[index].id, "reset", NULL, 0);
-            arena_control(arenas[index].id, "purge", NULL, 0);
-        }
+    arenas_purge();
     resetting = false;
 }

@@ -34,4 +34,7 @@ size_t arenas_used_bytes(void);
 /* Forgets every block. No cache may be left. */
 void arenas_reset(void);
 
+/* Takes back the extents that an arena kept because two threads were freeing to it at once. */
+void arenas_purge(void);
+
 #endif

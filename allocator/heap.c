@@ -263,6 +263,7 @@ void heap_query(dtl_heap_info *info)
 void heap_trim(void)
 {
     thread_caches_reclaim();
+    arenas_purge();
     node_pages_trim();
 }
 

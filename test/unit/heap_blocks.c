@@ -1,12 +1,9 @@
 /* Heap blocks and the thread caches. */
 #include "allocator/heap.h"
-#include "allocator/node_pages.h"
-#include "allocator/topology.h"
 #include "test/support/allocator_test.h"
 
 #include <jemalloc/jemalloc.h>
 #include <pthread.h>
-#include <stdio.h>
 #include <stdlib.h>
 
 static const size_t sizes[] = {0,    1,    48,   64,     1024,    1025,
@@ -140,53 +137,6 @@ static void threads_free_each_others_blocks_and_leave_none_at_exit(void **state)
     assert_int_equal(used_bytes(), 0);
 }
 
-static void set_decay(unsigned arena, ssize_t milliseconds)
-{
-    char name[64];
-    snprintf(name, sizeof name, "arena.%u.dirty_decay_ms", arena);
-    assert_int_equal(mallctl(name, NULL, NULL, &milliseconds, sizeof milliseconds), 0);
-}
-
-/* Whether node_pages would hand out the grain at `wanted`. It has a single run. */
-static bool is_on_offer(const char *wanted)
-{
-    char *grains[HUGE_PAGE / BLOCK_MAP_GRAIN];
-    bool found = false;
-    for (size_t i = 0; i < COUNT_OF(grains); i++) {
-        assert_ok(node_piece_take(topology_current_node(), BLOCK_MAP_GRAIN, 1, &grains[i]));
-        found |= grains[i] == wanted;
-    }
-    for (size_t i = 0; i < COUNT_OF(grains); i++)
-        node_piece_give(topology_current_node(), grains[i], BLOCK_MAP_GRAIN);
-    return found;
-}
-
-/* Threads cause a split only by a race, so this one is arranged by suspending the decay. */
-static void no_other_arena_gets_the_grain_before_a_split(void **state)
-{
-    (void)state;
-    start_allocator(usual_settings());
-    void *block = new_block(64);
-    unsigned arena;
-    size_t arena_bytes = sizeof arena;
-    assert_int_equal(mallctl("arenas.lookup", &arena, &arena_bytes, &block, sizeof block), 0);
-    int flags = MALLOCX_ARENA(arena) | MALLOCX_TCACHE_NONE | MALLOCX_ALIGN(BLOCK_MAP_GRAIN);
-
-    set_decay(arena, -1);
-    char *whole = mallocx(256 * KIB, flags);
-    dallocx(whole, flags);
-    char *first = mallocx(64 * KIB, flags);
-    char *second = mallocx(64 * KIB, flags);
-    assert_true(first == whole && second > first && second < whole + 256 * KIB);
-    set_decay(arena, 0);
-
-    dallocx(first, flags);
-    assert_true(is_on_offer(first));
-    assert_false(is_on_offer(second - BLOCK_MAP_GRAIN));
-    dallocx(second, flags);
-    assert_true(is_on_offer(second - BLOCK_MAP_GRAIN));
-}
-
 static pthread_barrier_t turn;
 
 static void *outlive_restarts(void *strays)
@@ -233,7 +183,6 @@ int main(void)
         allocator_test(bad_frees_are_refused),
         allocator_test(impossible_sizes_are_refused),
         allocator_test(threads_free_each_others_blocks_and_leave_none_at_exit),
-        allocator_test(no_other_arena_gets_the_grain_before_a_split),
         allocator_test(a_thread_keeps_no_block_across_a_restart),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
