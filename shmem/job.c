@@ -2,7 +2,9 @@
 
 #include <mpi.h>
 
+#include <limits.h>
 #include <stdarg.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/ioctl.h>
@@ -26,9 +28,16 @@ static void let_launcher_read(int descriptor)
     }
 }
 
+#define NOT_EXITING LLONG_MIN
+
+static _Atomic long long exit_status = NOT_EXITING;
+static _Thread_local bool is_exiting_thread;
+static _Thread_local bool is_aborting; /* MPI_Abort may call exit */
+
 void job_abort(int status)
 {
-    fflush(NULL);
+    is_aborting = true;
+    fcloseall(); /* fflush(NULL) would wait for a thread that is reading a stream */
     int started, finished;
     MPI_Initialized(&started);
     MPI_Finalized(&finished);
@@ -38,6 +47,42 @@ void job_abort(int status)
         MPI_Abort(MPI_COMM_WORLD, status);
     }
     _exit(status);
+}
+
+void job_exit(int status)
+{
+    long long expected = NOT_EXITING;
+    if (atomic_compare_exchange_strong(&exit_status, &expected, status)) {
+        is_exiting_thread = true;
+        exit(status);
+    }
+    job_stop_if_exiting();
+    _exit(status);
+}
+
+bool job_exits_on_this_thread(void)
+{
+    return is_exiting_thread;
+}
+
+void job_stop_if_exiting(void)
+{
+    enum { SECONDS_FOR_HANDLERS = 5 };
+    if (likely(exit_status == NOT_EXITING))
+        return;
+    if (is_aborting)
+        _exit((int)exit_status);
+    /* Not for ever: a handler may be waiting for this thread. */
+    for (unsigned left = is_exiting_thread ? 0 : SECONDS_FOR_HANDLERS; left > 0;)
+        left = sleep(left);
+    job_abort((int)exit_status);
+}
+
+/* A destructor runs after every exit handler, those from before shmem_init too. */
+__attribute__((destructor)) static void finish_exit(void)
+{
+    if (exit_status != NOT_EXITING && !is_aborting)
+        job_abort((int)exit_status);
 }
 
 static void print_line(const char *call, const char *format, va_list arguments)
@@ -71,6 +116,7 @@ void debug(const char *call, const char *format, ...)
 
 void require_running(const char *call)
 {
+    job_stop_if_exiting();
     if (job.running)
         return;
     if (job.pe_count == 0)

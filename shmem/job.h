@@ -20,6 +20,14 @@ extern INTERNAL struct job job;
 /* Flushes this PE's streams and ends every PE. */
 _Noreturn void job_abort(int status);
 
+/* As job_abort, after the program's exit handlers and destructors have run. */
+_Noreturn void job_exit(int status);
+
+bool job_exits_on_this_thread(void);
+
+/* Returns only if job_exit has not been called. For any call that might wait for another PE. */
+void job_stop_if_exiting(void);
+
 /* Prints the call, the cause and the remedy as one line, and ends the job. */
 _Noreturn __attribute__((cold)) PRINTF_LIKE(2) void die(const char *call, const char *format, ...);
 

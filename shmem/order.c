@@ -33,6 +33,7 @@ void order_quiet(const char *call)
 void order_wait(const char *call, int (*holds)(void *context), void *context)
 {
     const double seconds_before_flush = 1e-3;
+    job_stop_if_exiting();
     if (uses_mpi()) {
         dtl_status status = dtl_wait_for(holds, context, seconds_before_flush);
         if (status != DTL_ERR_TIMEOUT) {

@@ -17,21 +17,6 @@ static int depth; /* calls of shmem_init that no shmem_finalize has matched */
 static int thread_level;
 static int finalize_key;
 static pid_t process; /* that started the library, and not a child it forked */
-static atomic_bool exiting_globally;
-static int global_exit_status;
-
-/*
- * A destructor runs after every exit handler, those from before shmem_init too. MPI_Finalize in one
- * of them would wait for the other PEs, so it ends the job as well.
- */
-__attribute__((destructor)) static void finish_global_exit(void)
-{
-    static bool is_aborting; /* MPI_Abort may call exit */
-    if (!exiting_globally || getpid() != process || is_aborting)
-        return;
-    is_aborting = true;
-    job_abort(global_exit_status);
-}
 
 /*
  * The delete callback of an attribute on MPI_COMM_SELF. If the program ends MPI first, MPI_Finalize
@@ -40,7 +25,7 @@ __attribute__((destructor)) static void finish_global_exit(void)
 static int note_end(MPI_Comm self, int key, void *value, void *state)
 {
     (void)self, (void)key, (void)value, (void)state;
-    finish_global_exit();
+    job_stop_if_exiting();
     job.running = false;
     heap_stop();
     regions_forget();
@@ -70,8 +55,9 @@ static void finalize(const char *call)
 static void finalize_at_exit(int status, void *unused)
 {
     (void)unused;
-    if (depth == 0 || getpid() != process || exiting_globally)
+    if (depth == 0 || getpid() != process || job_exits_on_this_thread())
         return;
+    job_stop_if_exiting();
     if (status != EXIT_SUCCESS && job.running)
         job_abort(status);
     finalize("exit");
@@ -147,8 +133,9 @@ ENTRY(void, shmem_finalize, void)
 {
     if (job.pe_count == 0)
         require_running(CALL);
-    if (depth == 0 || exiting_globally)
+    if (depth == 0 || job_exits_on_this_thread())
         return;
+    job_stop_if_exiting();
     if (depth == 1) {
         finalize(CALL);
         return;
@@ -158,20 +145,10 @@ ENTRY(void, shmem_finalize, void)
         require_dtl(CALL, dtl_barrier());
 }
 
-/* Through exit, so that the program's own exit handlers run before the job ends. */
 ENTRY(void, shmem_global_exit, int status)
 {
-    static _Thread_local bool inside_exit;
     require_running(CALL);
-    if (inside_exit)
-        job_abort(status);
-    inside_exit = true;
-    if (!atomic_exchange(&exiting_globally, true)) {
-        global_exit_status = status;
-        exit(status);
-    }
-    for (;;)
-        pause(); /* another thread is ending the job */
+    job_exit(status);
 }
 
 /* These answers outlive shmem_finalize, since programs print them afterwards. */

@@ -26,7 +26,7 @@ void error_configure(bool abort_on_error, void (*end_job)(void))
 
 static _Noreturn void end_the_job(void)
 {
-    (void)fflush(NULL);
+    (void)fflush(stdout); /* not all streams: a thread that is reading one holds its lock */
     output_await_reader(STDERR_FILENO);
     output_await_reader(STDOUT_FILENO);
     if (job_ender)

@@ -2,9 +2,13 @@
 #include <mpi.h>
 #include <shmem.h>
 
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 static const char *way;
 static long word, pair[2], sync_array[SHMEM_SYNC_SIZE];
@@ -72,6 +76,34 @@ static void clean_up(void)
     printf("cleaned up\n");
     if (is("global-exit-mpi"))
         MPI_Finalize();
+    if (is("global-exit-barrier"))
+        shmem_barrier_all();
+}
+
+static atomic_bool handlers_have_begun;
+
+static void linger(void)
+{
+    handlers_have_begun = true;
+    usleep(100000);
+}
+
+static void *exit_globally(void *status)
+{
+    atexit(linger);
+    shmem_global_exit(*(int *)status);
+    return NULL;
+}
+
+/* The main thread must not get to the end of main first, and give another status. */
+static void finalize_while_a_thread_exits(int *status)
+{
+    pthread_t thread;
+    pthread_create(&thread, NULL, exit_globally, status);
+    while (!handlers_have_begun)
+        usleep(1000);
+    shmem_finalize();
+    _exit(97);
 }
 
 int main(int argc, char **argv)
@@ -80,7 +112,7 @@ int main(int argc, char **argv)
     int status = argc > 2 ? (int)strtol(argv[2], NULL, 10) : 0;
     if (is("early"))
         shmem_long_p(&word, 1, 0);
-    int exits_globally = is("global-exit") || is("global-exit-mpi");
+    int exits_globally = strstr(way, "global-exit") == way;
     if (exits_globally)
         atexit(clean_up);
     start_pes(0);
@@ -97,6 +129,8 @@ int main(int argc, char **argv)
         atexit(say_goodbye);
         shmem_global_exit(status);
     }
+    if (acts && is("thread-exit"))
+        finalize_while_a_thread_exits(&status);
     if (acts) {
         misuse_memory(block);
         misuse_numbers();

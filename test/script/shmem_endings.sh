@@ -25,13 +25,14 @@ for layout in solo node; do
     ends 0 $layout return 0
     [[ -z $output ]] || fail "a program without shmem_finalize printed: $output"
     ends 5 $layout return 5
-    for way in global-exit global-exit-mpi; do
+    for way in global-exit global-exit-mpi global-exit-barrier; do
         ends 7 $layout $way 7
         says_once goodbye
         says_once 'cleaned up'
     done
 done
 ends 0 node global-exit 0
+ends 7 node thread-exit 7
 
 refuses solo early 'shmem_long_p: .* call shmem_init first'
 refuses solo late 'shmem_long_g: OpenSHMEM has ended'
