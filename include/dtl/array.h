@@ -47,7 +47,11 @@ dtl_status dtl_alloc(size_t bytes, const dtl_alloc_options *options, dtl_array *
 /* A commit by this rank alone. Any rank that is handed *at can use it at once. */
 dtl_status dtl_publish(dtl_array *array, dtl_gptr *at);
 
-/* Collective over the array's team if it was committed, else local. NULL does nothing. */
+/*
+ * Collective over the array's team if it was committed, else local. NULL does nothing. Global
+ * pointers into the array stay DTL_ERR_STALE. So does `array` itself, but only until the handle is
+ * reused, which is not within the next 100 allocations.
+ */
 dtl_status dtl_free(dtl_array *array);
 
 /* This rank's part, aligned to 64 bytes at least, and to its page size if it has its own pages. */

@@ -20,7 +20,9 @@ typedef enum dtl_type {
     DTL_DOUBLE
 } dtl_type;
 
-/* DTL_AND, DTL_OR and DTL_XOR take integers only. DTL_LOAD ignores its operand, which may be NULL.
+/*
+ * DTL_AND, DTL_OR and DTL_XOR take integers only. DTL_LOAD ignores its operand, which may be NULL.
+ * Given a NaN, or zeros of both signs, DTL_MIN and DTL_MAX may keep either value.
  */
 typedef enum dtl_op {
     DTL_ADD,

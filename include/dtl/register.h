@@ -1,7 +1,8 @@
 /*
  * Registering memory that the caller owns: from malloc, static, at any alignment. No peer takes
  * part. Peers cannot map such memory, so they reach it through MPI even inside a node; arrays and
- * the heap are much faster there. Registrations may overlap.
+ * the heap are much faster there. Registrations may overlap. Read-only memory is good for gets
+ * alone: DTL does not check that, and a put or an atomic there is a fault in its owner.
  */
 #ifndef DTL_REGISTER_H
 #define DTL_REGISTER_H
