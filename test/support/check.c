@@ -52,7 +52,7 @@ void test_start(void)
 /* The runner reads this line to tell a hang inside MPI_Finalize from one of ours. */
 void test_finish_mpi(void)
 {
-    puts("test: entering MPI_Finalize");
+    fputs("test: entering MPI_Finalize\n", stdout); /* unbuffered, puts would write twice */
     fflush(stdout);
     CHECK_EQUAL(MPI_Finalize(), MPI_SUCCESS);
 }
