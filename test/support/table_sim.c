@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 enum { PARTS = 4 };
 
@@ -171,4 +172,16 @@ size_t sim_commit(struct sim *sim, uint32_t id, uint32_t generation)
     free(spreads);
     free(ranks);
     return most_puts;
+}
+
+size_t sim_resident_bytes(char *start, size_t bytes)
+{
+    size_t page = (size_t)sysconf(_SC_PAGESIZE);
+    size_t resident = 0;
+    for (size_t offset = 0; offset < bytes; offset += page) {
+        unsigned char state = 0;
+        require(mincore(start + offset, page, &state) == 0, "mincore");
+        resident += state & 1 ? page : 0;
+    }
+    return resident;
 }

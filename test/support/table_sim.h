@@ -38,4 +38,7 @@ struct entry sim_entry(int rank, uint32_t id, uint32_t generation);
 /* Every node publishes an entry and spreads it. Gives the most puts that one node made. */
 size_t sim_commit(struct sim *sim, uint32_t id, uint32_t generation);
 
+/* The bytes of a range of the blocks that are in memory. `start` is on a page boundary. */
+size_t sim_resident_bytes(char *start, size_t bytes);
+
 #endif

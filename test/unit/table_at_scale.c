@@ -6,7 +6,6 @@
 #include <stdarg.h>
 
 #include <cmocka.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
 enum { ID = 6, GENERATION = 77 };
@@ -55,18 +54,6 @@ static void after_a_commit_no_node_needs_a_get(void **state)
     }
 }
 
-static size_t resident_pages(char *start, size_t bytes)
-{
-    size_t page = (size_t)sysconf(_SC_PAGESIZE);
-    size_t count = 0;
-    for (size_t offset = 0; offset < bytes; offset += page) {
-        unsigned char state = 0;
-        assert_int_equal(mincore(start + offset, page, &state), 0);
-        count += state & 1;
-    }
-    return count;
-}
-
 static void a_replica_stays_in_its_slots_however_much_is_committed(void **state)
 {
     (void)state;
@@ -81,8 +68,9 @@ static void a_replica_stays_in_its_slots_however_much_is_committed(void **state)
     assert_true(sim.nodes[0].gets >= (NODES - 1) * ARRAYS - SLOTS);
 
     /* The replica's one page is the only one in use from there to the end of the block. */
-    size_t start = round_down(sim.nodes[0].table.layout.replica, (size_t)sysconf(_SC_PAGESIZE));
-    assert_int_equal(resident_pages(sim.blocks + start, sim.block_bytes - start), 1);
+    size_t page = (size_t)sysconf(_SC_PAGESIZE);
+    size_t start = round_down(sim.nodes[0].table.layout.replica, page);
+    assert_int_equal(sim_resident_bytes(sim.blocks + start, sim.block_bytes - start), page);
     sim_stop(&sim);
 }
 

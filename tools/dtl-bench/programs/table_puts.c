@@ -11,7 +11,9 @@ int main(void)
         struct sim sim;
         sim_start(&sim, nodes, REPLICA_SLOTS, SEED);
         size_t puts = sim_commit(&sim, REGION_ID, GENERATION);
+        size_t bytes = sim_resident_bytes(sim.blocks, sim.nodes[0].table.layout.replica);
         sim_stop(&sim);
+        printf("simulated,table-memory,%d,dtl,KiB,%zu\n", nodes, bytes / KIB);
         printf("simulated,table-puts,%d,dtl,puts,%zu\n", nodes, puts);
     }
     return 0;
