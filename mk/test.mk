@@ -29,5 +29,5 @@ all $(UNIT_TESTS) $(MPI_TESTS): | $(RUNNER)
 test: test-programs
 	@BUILD=$(BUILD) test/run $(TESTS)
 
-soak: $(call test_programs,soak)
+soak: all $(call test_programs,soak)
 	@BUILD=$(BUILD) test/run --soak $(TESTS)

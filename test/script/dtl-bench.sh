@@ -50,12 +50,15 @@ assert len(report["figures"]) == 9 and report["absent"] == ["lost-peer"], report
 
 echo "Processor: an abacus" >"$scratch/results/machine.txt"
 cp docs/performance.md "$scratch/docs"
+cp README.md "$scratch"
 capture 0 tools/dtl-bench/figures.py document "$scratch/results" "$scratch/docs"
 capture 0 cat "$scratch/docs/performance.md"
 printed "- Processor: an abacus"
 printed "- Absent: lost-peer"
 printed "Of 3 targets: 1 met, 1 close, 1 missed."
 printed "| node | put | 8 B | dtl | 10.0 ns | fast-peer | 20.0 ns | 2.00 | 4 | **missed** |"
+capture 0 cat "$scratch/README.md"
+printed "| Get of 8 bytes | 5.00 ns | 30.0 ns (\`fast-peer\`) |"
 python3 -c 'import sys, xml.dom.minidom as x; x.parse(sys.argv[1])' \
     "$scratch/docs/performance/latency.svg"
 

@@ -2,8 +2,8 @@
 """Turns the CSV of dtl-bench into plots, and into the tables of docs/performance.md.
 
 usage: figures.py plot CSV FOLDER        draws the plots into FOLDER
-       figures.py document RESULTS DOCS  refreshes DOCS/performance.md and DOCS/performance/
-                                         from the folder that `make bench` filled
+       figures.py document RESULTS DOCS  refreshes DOCS/performance.md, DOCS/performance/ and the
+                                         README beside DOCS, from the folder that `make bench` filled
 """
 
 import csv
@@ -31,6 +31,18 @@ PLOTS = [
          "pieces", "pieces", "GB/s", lambda size, ns: PIECES_BYTES / ns),
     Plot("table-puts", "Table puts for one commit (simulated)", "simulated", "table-puts", "nodes",
          "puts by the busiest node", lambda size, puts: puts),
+]
+
+# A size of None is the largest that was measured.
+Headline = namedtuple("Headline", "title case size contender")
+HEADLINES = [
+    Headline("Get of 8 bytes", "get", 8, "dtl"),
+    Headline("Put of 8 bytes and flush", "put", 8, "dtl"),
+    Headline("Fetch-and-add", "fetch-add", 8, "dtl"),
+    Headline("RandomAccess update", "updates", None, "dtl"),
+    Headline("RandomAccess update, batched", "updates", None, "dtl/batch"),
+    Headline("Barrier", "barrier", None, "dtl"),
+    Headline("Message of 1 MiB", "message", 2**20, "dtl"),
 ]
 
 
@@ -196,27 +208,50 @@ def figure_tables(rows):
     return "\n\n".join(parts)
 
 
-def refresh_document(results, docs):
-    rows = read_rows(results / "bench.csv")
-    machine = (results / "machine.txt").read_text(encoding="utf-8").splitlines()
-    machine += [f"Absent: {row['contender']}" for row in rows if row["kind"] == "absent"]
-    page, folder = docs / "performance.md", docs / "performance"
+def headline_row(rows, headline):
+    """None if DTL or every peer is missing."""
+    figures = figures_of(rows, "node", headline.case)
+    size = headline.size or max((int(row["size"]) for row in figures), default=0)
+    costs = {row["contender"]: float(row["median"]) for row in figures if int(row["size"]) == size}
+    peers = sorted((cost, name) for name, cost in costs.items()
+                   if not name.startswith(("dtl", "limit")))
+    if headline.contender not in costs or not peers:
+        return None
+    mpich = [cost_text(cost, "ns") for cost, name in peers if name.startswith("mpich")]
+    return [headline.title, cost_text(costs[headline.contender], "ns"),
+            f"{cost_text(peers[0][0], 'ns')} (`{peers[0][1]}`)", mpich[0] if mpich else ""]
+
+
+def headline_table(rows):
+    return table(["Two ranks on a node", "DTL", "Fastest peer", "MPICH"],
+                 filter(None, (headline_row(rows, headline) for headline in HEADLINES)))
+
+
+def fill_sections(page, sections):
     words = page.read_text(encoding="utf-8")
-    folder.mkdir(exist_ok=True)
-    shutil.copyfile(results / "bench.csv", folder / "bench.csv")
-    sections = {
-        "machine": "\n".join(f"- {fact.strip()}" for fact in machine),
-        "targets": target_table(rows),
-        "plots": "\n\n".join(f"![{plot.title}](performance/{plot.name}.svg)"
-                             for plot in write_plots(rows, folder)),
-        "figures": figure_tables(rows),
-    }
     for name, content in sections.items():
         begin, end = f"<!-- begin {name} -->", f"<!-- end {name} -->"
         if begin not in words or end not in words:
             sys.exit(f"figures.py: {page} lacks the marks {begin} and {end}")
         words = f"{words.split(begin)[0]}{begin}\n\n{content}\n\n{end}{words.split(end)[1]}"
     page.write_text(words, encoding="utf-8")
+
+
+def refresh_document(results, docs):
+    rows = read_rows(results / "bench.csv")
+    machine = (results / "machine.txt").read_text(encoding="utf-8").splitlines()
+    machine += [f"Absent: {row['contender']}" for row in rows if row["kind"] == "absent"]
+    folder = docs / "performance"
+    folder.mkdir(exist_ok=True)
+    shutil.copyfile(results / "bench.csv", folder / "bench.csv")
+    fill_sections(docs / "performance.md", {
+        "machine": "\n".join(f"- {fact.strip()}" for fact in machine),
+        "targets": target_table(rows),
+        "plots": "\n\n".join(f"![{plot.title}](performance/{plot.name}.svg)"
+                             for plot in write_plots(rows, folder)),
+        "figures": figure_tables(rows),
+    })
+    fill_sections(docs.parent / "README.md", {"headlines": headline_table(rows)})
 
 
 def main(arguments):
