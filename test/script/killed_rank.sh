@@ -12,6 +12,8 @@ check_layout() {
     echo "killing a rank of $layout after $microseconds microseconds"
     fails test/launch "$layout" "$BUILD/test/programs/killed_rank" "$microseconds"
     lines "$(test/launch --ranks "$layout")" '^process '
+    # A survivor may find its peer gone before the launcher ends it.
+    sed -i -E '/check failed: .* gave "(MPI|system) call failed"/d' "$log"
     lines 0 'check failed'
     while read -r _ process; do
         while is_running "$process"; do sleep 0.05; done
