@@ -15,7 +15,7 @@
 #include <string.h>
 #include <sys/prctl.h>
 
-#define IDLE_SLEEP_SECONDS 1e-3
+#define IDLE_SLEEP_SECONDS 1.5e-3
 #define BUSY_SLEEP_SECONDS 25e-6
 #define WAKE_INTERVAL_SECONDS 1e-3
 #define DEMAND_SECONDS 4e-3

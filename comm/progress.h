@@ -1,7 +1,7 @@
 /*
  * Progress. Many MPI libraries serve a one-sided access only while its target calls MPI, so an
- * owner runs a thread that does. The thread cannot see one-sided traffic: it polls once a
- * millisecond, and quickly for a while after an origin has woken it with an empty message.
+ * owner runs a thread that does. The thread cannot see one-sided traffic: it polls every
+ * 1.5 ms, and quickly for a while after an origin has woken it with an empty message.
  */
 #ifndef COMM_PROGRESS_H
 #define COMM_PROGRESS_H

@@ -40,7 +40,9 @@ static double median_of_lone_gets(const struct trial *trial, uint64_t stamp, dou
         double start = now_ns();
         get_burst(trial, stamp, 1);
         costs[count++] = now_ns() - start;
-        compute_for(busy_ns() / PAUSES);
+        /* Equal pauses would fall into step with the sleeps of a progress thread. */
+        double jitter = (double)(scramble(stamp + count) % 1000) / 1000;
+        compute_for(busy_ns() / PAUSES * (0.75 + jitter / 2));
     } while (now_ns() < deadline && count < PAUSES);
     qsort(costs, count, sizeof *costs, compare_costs);
     return costs[count / 2];
@@ -87,7 +89,7 @@ static double sample_busy_stream(const struct trial *trial)
 
 const struct bench_case busy_get_case = {
     .name = "busy-get",
-    .summary = "a get every 10 ms from a rank that computes for 300 ms",
+    .summary = "a get about every 10 ms from a rank that computes for 300 ms",
     .sizes = word_size,
     .needs_memory = true,
     .one_shot = true,
