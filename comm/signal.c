@@ -45,11 +45,12 @@ dtl_status dtl_put_signal(dtl_gptr to, const void *from, size_t bytes, dtl_gptr 
 {
     char *data = locate_mapped(to, bytes, 0);
     void *word = locate_mapped(signal, sizeof value, ENTRY_CPU_ATOMICS);
-    if (unlikely(!data || !from || !word || (uintptr_t)word % sizeof value != 0 ||
+    if (unlikely(!data || (!from && bytes > 0) || !word || (uintptr_t)word % sizeof value != 0 ||
                  (op != DTL_SWAP && op != DTL_ADD)))
         return report(__func__, put_then_signal(to, from, bytes, signal, op, value));
-    shm_count(2, bytes + sizeof value);
-    shm_copy(data, from, bytes);
+    shm_count(bytes > 0 ? 2 : 1, bytes + sizeof value);
+    if (bytes > 0)
+        shm_copy(data, from, bytes);
     /* Both release the data, and pair with the load in dtl_wait_until. */
     if (op == DTL_SWAP)
         atomic_store_explicit((_Atomic uint64_t *)word, value, memory_order_release);
