@@ -42,7 +42,6 @@ HEADLINES = [
     Headline("RandomAccess update", "updates", None, "dtl"),
     Headline("RandomAccess update, batched", "updates", None, "dtl/batch"),
     Headline("Barrier", "barrier", None, "dtl"),
-    Headline("Message of 1 MiB", "message", 2**20, "dtl"),
 ]
 
 
