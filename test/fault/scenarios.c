@@ -52,10 +52,7 @@ static void commit(void)
 
 static void commit_on_team(void)
 {
-    MPI_Comm team;
-    MPI_Request request;
-    MPI_Comm_idup(MPI_COMM_WORLD, &team, &request);
-    job_wait(&request);
+    MPI_Comm team = job_duplicate();
     dtl_array *array = patterned_local(LARGE_ARRAY);
     TOGETHER(dtl_commit_comm(array, team));
     MPI_Comm_free(&team);

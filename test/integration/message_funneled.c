@@ -37,11 +37,7 @@ static void *run_side_thread(void *buffer)
 
 int main(void)
 {
-    int level;
-    CHECK_EQUAL(MPI_Init_thread(NULL, NULL, MPI_THREAD_FUNNELED, &level), MPI_SUCCESS);
-    if (level != MPI_THREAD_FUNNELED)
-        test_skip("this MPI does not give MPI_THREAD_FUNNELED");
-    CHECK_OK(dtl_init());
+    test_start_at(MPI_THREAD_FUNNELED);
 
     void *buffer = get_numbered(LARGE_BYTES, 1);
     pthread_t thread;

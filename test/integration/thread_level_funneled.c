@@ -43,11 +43,7 @@ static void *other_thread(void *array)
 
 int main(void)
 {
-    int level;
-    MPI_Init_thread(NULL, NULL, MPI_THREAD_FUNNELED, &level);
-    if (level != MPI_THREAD_FUNNELED)
-        test_skip("this MPI gives another thread level than was asked for");
-    CHECK_OK(dtl_init());
+    test_start_at(MPI_THREAD_FUNNELED);
     dtl_array *array = patterned_array(LARGE_ARRAY);
     CHECK_EQUAL(dtl_progress_in_force(),
                 layout_is("node") ? DTL_PROGRESS_NOT_NEEDED : DTL_PROGRESS_CALLS);

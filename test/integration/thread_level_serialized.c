@@ -36,11 +36,7 @@ static void *count(void *array)
 
 int main(void)
 {
-    int level;
-    MPI_Init_thread(NULL, NULL, MPI_THREAD_SERIALIZED, &level);
-    if (level != MPI_THREAD_SERIALIZED)
-        test_skip("this MPI gives another thread level than was asked for");
-    CHECK_OK(dtl_init());
+    test_start_at(MPI_THREAD_SERIALIZED);
     dtl_array *array = zeroed_array(LARGE_ARRAY);
     CHECK_EQUAL(dtl_progress_in_force(), DTL_PROGRESS_CALLS);
 

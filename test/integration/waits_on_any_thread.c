@@ -54,11 +54,7 @@ static int is_set(void *flag)
 
 int main(void)
 {
-    int level;
-    CHECK_EQUAL(MPI_Init_thread(NULL, NULL, MPI_THREAD_FUNNELED, &level), MPI_SUCCESS);
-    if (level != MPI_THREAD_FUNNELED)
-        test_skip("this MPI gives another thread level than the one asked for");
-    CHECK_OK(dtl_init());
+    test_start_at(MPI_THREAD_FUNNELED);
     space = space_open(SPACE_ARRAY, BYTES);
 
     pthread_t thread;

@@ -70,10 +70,7 @@ static void pass_message(void)
 
 static void use_new_team(void)
 {
-    MPI_Comm team;
-    MPI_Request request;
-    MPI_Comm_idup(MPI_COMM_WORLD, &team, &request);
-    job_wait(&request);
+    MPI_Comm team = job_duplicate();
     dtl_array *array = patterned_local(SMALL_ARRAY);
     CHECK_OK(dtl_commit_comm(array, team));
     MPI_Comm_free(&team);

@@ -50,6 +50,15 @@ void test_start(void)
 }
 
 /* The runner reads this line to tell a hang inside MPI_Finalize from one of ours. */
+void test_start_at(int level)
+{
+    int provided;
+    CHECK_EQUAL(MPI_Init_thread(NULL, NULL, level, &provided), MPI_SUCCESS);
+    if (provided != level)
+        test_skip("this MPI gives another thread level than was asked for");
+    CHECK_OK(dtl_init());
+}
+
 void test_finish_mpi(void)
 {
     fputs("test: entering MPI_Finalize\n", stdout); /* unbuffered, puts would write twice */

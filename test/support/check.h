@@ -29,6 +29,9 @@ void test_start_mpi(void);
 /* test_start_mpi, then dtl_init. */
 void test_start(void);
 
+/* Starts MPI at exactly this thread level, or skips the test, then dtl_init. */
+void test_start_at(int level);
+
 /* Ends MPI, but not DTL. */
 void test_finish_mpi(void);
 

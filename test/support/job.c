@@ -57,6 +57,15 @@ void job_sync(void)
     (void)job_max(0);
 }
 
+MPI_Comm job_duplicate(void)
+{
+    MPI_Comm team;
+    MPI_Request request;
+    MPI_Comm_idup(MPI_COMM_WORLD, &team, &request);
+    job_wait(&request);
+    return team;
+}
+
 long job_max(long value)
 {
     long largest;

@@ -31,6 +31,7 @@ bool mpi_is_open_mpi(void);
  */
 void job_wait(MPI_Request *request);
 void job_sync(void);
+MPI_Comm job_duplicate(void);
 long job_max(long value);
 dtl_gptr gptr_from_next(dtl_gptr for_previous);
 
