@@ -6,17 +6,19 @@ objects = $(patsubst %.c,$(BUILD)/obj/%.o,$1)
 SANITIZE_FLAGS := $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all \
     -fno-omit-frame-pointer)
 WARNINGS := -Wall -Wextra $(if $(filter-out 0 no,$(WERROR)),-Werror)
+# The headers beside mpi.h are not ours to warn of.
 SOURCE_FLAGS := -std=c11 -D_GNU_SOURCE -I. -Iinclude $(HWLOC_CFLAGS) \
+    $(patsubst -I%,-isystem%,$(filter-out -I/usr/include,$(filter -I%,$(WRAPPED_COMMAND)))) \
     $(if $(filter yes,$(HUGETLBFS)),-DHAVE_LIBHUGETLBFS) \
     -DDEFAULT_MAX_TRANSFER_SIZE='"$(MAX_TRANSFER_SIZE)"' $(CPPFLAGS)
 # Without -fno-semantic-interposition, gcc inlines no public function into another.
 CODE_FLAGS := -pthread -fPIC -fvisibility=hidden -fno-semantic-interposition $(SANITIZE_FLAGS)
 
-COMPILE = $(MPICC) $(SOURCE_FLAGS) $(CODE_FLAGS) $(WARNINGS) $(CFLAGS)
-LINK = $(MPICC) -pthread $(SANITIZE_FLAGS) $(CFLAGS) $(LDFLAGS)
+COMPILE = $(WRAPPER) $(SOURCE_FLAGS) $(CODE_FLAGS) $(WARNINGS) $(CFLAGS)
+LINK = $(WRAPPER) -pthread $(SANITIZE_FLAGS) $(CFLAGS) $(LDFLAGS) $(MPI_RPATH)
 
 FLAGS_FILE := $(BUILD)/flags
-$(call record,$(FLAGS_FILE),$(MPI_FAMILY) $(MPICH_CC) $(COMPILE) $(LDFLAGS))
+$(call record,$(FLAGS_FILE),$(MPI_FAMILY) $(COMPILE) $(LDFLAGS))
 
 $(BUILD)/obj/%.o: %.c $(FLAGS_FILE)
 	$(call say,CC) $(COMPILE) $(if $(filter test/%,$<),,-Wconversion) $(EXTRA_CFLAGS) \
@@ -27,4 +29,4 @@ $(BUILD)/obj/%.o: %.c $(FLAGS_FILE)
 # What a tool that parses the sources, such as clang-tidy, needs on its command line.
 .PHONY: print-source-flags
 print-source-flags:
-	@printf '%s\n' $(SOURCE_FLAGS) $(patsubst -I%,-isystem%,$(filter -I%,$(shell $(MPICC) -show)))
+	@printf '%s\n' $(SOURCE_FLAGS)

@@ -47,13 +47,22 @@ ifeq ($(origin MPIEXEC),undefined)
 MPIEXEC := $(dir $(call have,$(MPICC)))$(or \
     $(patsubst mpicc%,mpiexec%,$(filter mpicc%,$(notdir $(firstword $(MPICC))))),mpiexec)
 endif
+
+# conda-forge's wrappers name a compiler that does not come with them, and MPICH's adds no run path.
+WRAPPED_COMMAND := $(shell $(MPICC) -show 2>/dev/null)
+LACKS_COMPILER := $(if $(WRAPPED_COMMAND),$(if $(call have,$(WRAPPED_COMMAND)),,yes))
 ifeq ($(filter default undefined,$(origin CC))$(filter $(MPICC) mpi%,$(notdir $(CC))),)
-export MPICH_CC := $(CC)
-export OMPI_CC := $(CC)
+WRAPPED_CC := $(CC)
+else ifneq ($(LACKS_COMPILER),)
+WRAPPED_CC := cc
 endif
+WRAPPER_ENV := $(if $(WRAPPED_CC),$(foreach name,MPICH_CC OMPI_CC,$(name)=$(call quote,$(WRAPPED_CC))))
+WRAPPER := $(strip $(WRAPPER_ENV) $(MPICC))
+MPI_RPATH := $(if $(findstring -rpath,$(WRAPPED_COMMAND)),,$(patsubst -L%,-Wl$(comma)-rpath$(comma)%,\
+    $(filter-out -L/usr/lib% -L/lib%,$(filter -L%,$(WRAPPED_COMMAND)))))
 
 # $(call macros,HEADER) lists the macros that HEADER defines; it is empty if there is no such header.
-macros = $(shell $(MPICC) $(CPPFLAGS) $2 -include $1 -E -dM -x c /dev/null 2>/dev/null | cut -d' ' -f2)
+macros = $(shell $(WRAPPER) $(CPPFLAGS) $2 -include $1 -E -dM -x c /dev/null 2>/dev/null | cut -d' ' -f2)
 
 HWLOC_CFLAGS := $(shell $(PKG_CONFIG) --cflags hwloc 2>/dev/null)
 HWLOC_LIBS := $(or $(shell $(PKG_CONFIG) --libs hwloc 2>/dev/null),-lhwloc)
@@ -81,5 +90,9 @@ endif
 MPI_FAMILY := $(if $(filter OPEN_MPI,$(MPI_MACROS)),openmpi,$(if \
     $(filter MPICH,$(MPI_MACROS)),mpich,other))
 
+MPI_MAJOR := $(if $(BUILDING),$(shell $(WRAPPER) $(CPPFLAGS) -include mpi.h -E -dM -x c /dev/null | \
+    sed -n 's/^.define \(OMPI_MAJOR_VERSION\|MPICH_VERSION\) "\?\([0-9]*\).*/\2/p'))
+
 # For test/run and test/launch.
-$(call record,$(BUILD)/config.sh,$(foreach name,MPICC MPIEXEC MPI_FAMILY SANITIZE VERSION,$(name)=$(call quote,$($(name)))))
+$(call record,$(BUILD)/config.sh,$(foreach name,MPICC MPIEXEC MPI_FAMILY MPI_MAJOR MPI_RPATH \
+    SANITIZE VERSION,$(name)=$(call quote,$($(name))))$(if $(WRAPPER_ENV),; export $(WRAPPER_ENV)))

@@ -14,7 +14,7 @@ $(foreach name,PREFIX BINDIR LIBDIR INCLUDEDIR MANDIR,$(if $(filter-out /%,$($(n
 endif
 
 # A program linked by pkg-config finds the library with no LD_LIBRARY_PATH.
-RPATH ?= $(if $(filter /usr/lib% /lib%,$(LIBDIR)),,-Wl$(comma)-rpath$(comma)$${libdir})
+RPATH ?= $(if $(filter /usr/lib% /lib%,$(LIBDIR)),,-Wl$(comma)-rpath$(comma)$${libdir}) $(MPI_RPATH)
 
 staged = $(call quote,$(DESTDIR)$1)
 install_files = install -d $(call staged,$2) && install -m $1 $3 $(call staged,$2)

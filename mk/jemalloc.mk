@@ -11,7 +11,7 @@ JEMALLOC_INTERFACE := mallocx rallocx xallocx sallocx dallocx sdallocx nallocx m
 ifeq ($(origin JEMALLOC),undefined)
 JEMALLOC := $(abspath $(firstword $(wildcard \
     $(patsubst -L%,%/libjemalloc_pic.a,$(filter -L%,$(LDFLAGS))) \
-    $(shell $(MPICC) -print-file-name=libjemalloc_pic.a 2>/dev/null))))
+    $(shell $(WRAPPER) -print-file-name=libjemalloc_pic.a 2>/dev/null))))
 endif
 $(call record,$(BUILD)/jemalloc-choice,$(JEMALLOC))
 

@@ -24,14 +24,18 @@ $(BUILD)/lib/libdtl-shmem.a: $(SHMEM_OBJECTS) shmem/libdtl-shmem.map
 	$(call static_library,$(SHMEM_EXPORTS),$(SHMEM_OBJECTS))
 
 # The C++ wrapper is named like the C one: mpicc.mpich has mpicxx.mpich.
-SHMEM_CC = $(strip $(MPICC_PATH) $(wordlist 2,$(words $(MPICC)),$(MPICC)) $(SANITIZE_FLAGS))
-SHMEM_CXX = $(dir $(MPICC_PATH))$(subst mpicc,mpicxx,$(notdir $(MPICC_PATH))) $(SANITIZE_FLAGS)
+shmem_compiler = $(if $(LACKS_COMPILER),env MPICH_$1=$2 OMPI_$1=$2)
+SHMEM_CC = $(strip $(call shmem_compiler,CC,cc) $(MPICC_PATH) \
+    $(wordlist 2,$(words $(MPICC)),$(MPICC)) $(SANITIZE_FLAGS))
+SHMEM_CXX = $(strip $(call shmem_compiler,CXX,c++) \
+    $(dir $(MPICC_PATH))$(subst mpicc,mpicxx,$(notdir $(MPICC_PATH))) $(SANITIZE_FLAGS))
 SHMEM_WRAPPERS := dtl-oshcc dtl-oshc++ dtl-oshrun
 
 # $(call shmem_wrappers,FOLDER,LIBDIR,SHMEM_HEADERS,DTL_HEADERS) writes all three into FOLDER.
 shmem_wrapper = sed -e $(call quote,s|@COMPILER@|$1|) -e $(call quote,s|@LIBDIR@|$4|g) \
     -e $(call quote,s|@SHMEM_HEADERS@|$5|) -e $(call quote,s|@DTL_HEADERS@|$6|) \
-    -e $(call quote,s|@MPIEXEC@|$(MPIEXEC)|) -e 's|@MPI_FAMILY@|$(MPI_FAMILY)|' shmem/$2.in \
+    -e $(call quote,s|@MPIEXEC@|$(MPIEXEC)|) -e 's|@MPI_FAMILY@|$(MPI_FAMILY)|' \
+    -e $(call quote,s|@MPI_RPATH@|$(MPI_RPATH)|) shmem/$2.in \
     >$(call quote,$3) && chmod 755 $(call quote,$3)
 shmem_wrappers = $(call shmem_wrapper,$(SHMEM_CC),dtl-oshcc,$1/dtl-oshcc,$2,$3,$4) && \
     $(call shmem_wrapper,$(SHMEM_CXX),dtl-oshcc,$1/dtl-oshc++,$2,$3,$4) && \

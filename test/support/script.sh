@@ -40,7 +40,9 @@ not_printed() {
 
 # Compiles and links as a program built against $BUILD must.
 compile() {
-    $MPICC -Iinclude -Wall -Wextra -Werror ${SANITIZE:+"-fsanitize=$SANITIZE"} "$@"
+    local run_paths
+    read -ra run_paths <<<"$MPI_RPATH"
+    $MPICC -Iinclude -Wall -Wextra -Werror ${SANITIZE:+"-fsanitize=$SANITIZE"} "${run_paths[@]}" "$@"
 }
 
 # code_blocks FILE FOLDER: writes each block of C in a Markdown file to FOLDER/NAME-LINE.c.
