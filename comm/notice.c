@@ -22,6 +22,7 @@ static struct signals *signals; /* by rank */
 
 static pthread_mutex_t receive_lock = PTHREAD_MUTEX_INITIALIZER;
 static MPI_Request receive = MPI_REQUEST_NULL;
+static int receive_sender;
 static _Alignas(CACHE_LINE) unsigned char received[NOTICE_MAX_BYTES];
 
 dtl_status notice_start(void)
@@ -37,7 +38,7 @@ dtl_status notice_start(void)
 
 void notice_stop(void)
 {
-    if (receive != MPI_REQUEST_NULL && CALL_MPI(MPI_Cancel, &receive) == DTL_OK)
+    if (receive != MPI_REQUEST_NULL)
         (void)CALL_MPI(MPI_Wait, &receive, MPI_STATUS_IGNORE);
     receive = MPI_REQUEST_NULL;
     if (comm != MPI_COMM_NULL)
@@ -76,20 +77,29 @@ static void act_on_notice(int sender)
         messages_accept(sender, received);
 }
 
+/*
+ * By a probe, since on MPICH 5.0 with UCX a receive from any source never completes if it is posted
+ * after its message arrived.
+ */
 static bool receive_one(void)
 {
-    if (receive == MPI_REQUEST_NULL &&
-        CALL_MPI(MPI_Irecv, received, sizeof received, MPI_BYTE, MPI_ANY_SOURCE, NOTICE_TAG, comm,
-                 &receive) != DTL_OK)
-        return false;
     int arrived = 0;
-    MPI_Status envelope;
-    if (CALL_MPI(MPI_Test, &receive, &arrived, &envelope) != DTL_OK)
+    dtl_status status = DTL_OK;
+    if (receive == MPI_REQUEST_NULL) {
+        MPI_Message message;
+        MPI_Status envelope;
+        if (CALL_MPI(MPI_Improbe, MPI_ANY_SOURCE, NOTICE_TAG, comm, &arrived, &message,
+                     &envelope) != DTL_OK ||
+            !arrived)
+            return false;
+        receive_sender = envelope.MPI_SOURCE;
+        status = CALL_MPI(MPI_Imrecv, received, sizeof received, MPI_BYTE, &message, &receive);
+    }
+    if (status != DTL_OK || CALL_MPI(MPI_Test, &receive, &arrived, MPI_STATUS_IGNORE) != DTL_OK)
         error_fatal("a message from another rank was lost, so the job ends: %s", error_cause());
-    if (!arrived)
-        return false;
-    act_on_notice(envelope.MPI_SOURCE);
-    return true;
+    if (arrived)
+        act_on_notice(receive_sender);
+    return arrived;
 }
 
 void notice_poll(int most)

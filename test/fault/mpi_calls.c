@@ -95,6 +95,8 @@ WRAP_RELEASE(HELD_BLOCKS, 0, MPI_Cancel, MPI_ERR_OTHER, MPI_Request *)
 LOCAL(MPI_Isend, SEND_BUFFER, ENVELOPE, MPI_Request *)
 LOCAL(MPI_Issend, SEND_BUFFER, ENVELOPE, MPI_Request *)
 LOCAL(MPI_Irecv, RECEIVE_BUFFER, ENVELOPE, MPI_Request *)
+LOCAL(MPI_Improbe, ENVELOPE, int *, MPI_Message *, MPI_Status *)
+AWAITED(MPI_Imrecv, RECEIVE_BUFFER, MPI_Message *, MPI_Request *)
 
 /* A rank whose MPI_Win_create failed waits a while for the others. This spares the test that. */
 static _Thread_local bool hurried;
