@@ -1,13 +1,13 @@
 #include "comm/comm.h"
 
 #include "comm/agree.h"
+#include "comm/ending.h"
 #include "comm/flush.h"
 #include "comm/message/message.h"
 #include "comm/node.h"
 #include "comm/notice.h"
 #include "comm/parts.h"
 #include "comm/progress.h"
-#include "comm/quirks.h"
 #include "comm/region.h"
 #include "comm/register.h"
 
@@ -38,7 +38,7 @@ static dtl_status start_services(void)
 dtl_status comm_start(MPI_Comm comm)
 {
     dtl_status status = agree(team_world(), OPERATION_INIT, node_start());
-    quirks_note_job();
+    ending_note_job();
     if (status == DTL_OK)
         status = teams_complete(comm);
     if (status == DTL_OK)

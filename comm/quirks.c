@@ -2,16 +2,10 @@
 
 #include "comm/node.h"
 #include "comm/world.h"
-#include "util/backoff.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 enum { RDMA_DEFAULT_ATTACHMENTS = 64, UCX_ATTACHMENTS = 32 };
-
-#define FINALIZE_PAUSE_SECONDS 0.05
-
-static bool finalize_may_hang;
 
 static bool starts_with(const char *text, const char *start)
 {
@@ -98,18 +92,4 @@ dtl_status quirks_check_attachments(const struct quirks *quirks, size_t count)
                 "Open MPI registers at most %u ranges of memory a rank; raise it with --mca "
                 "osc_rdma_max_attach, or use the heap, whose blocks need none of their own",
                 rdma_attachments);
-}
-
-void quirks_note_job(void)
-{
-    /* Inside a machine UCX uses TCP only if it is told which transports to use. */
-    bool may_use_tcp = node.ranks_on_machine < world.size || (world.size > 1 && getenv("UCX_TLS"));
-    if (may_use_tcp && library_is("ch4:ucx"))
-        finalize_may_hang = true;
-}
-
-void quirks_before_mpi_ends(void)
-{
-    if (finalize_may_hang)
-        backoff_sleep(FINALIZE_PAUSE_SECONDS);
 }

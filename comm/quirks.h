@@ -30,15 +30,4 @@ MUST_CHECK dtl_status quirks_find(MPI_Win window, struct quirks *quirks);
 /* Whether a dynamic window can have `count` attachments. Open MPI's hangs after refusing one. */
 MUST_CHECK dtl_status quirks_check_attachments(const struct quirks *quirks, size_t count);
 
-/* Call once the node is known. What it finds lasts until MPI ends. */
-void quirks_note_job(void);
-
-/*
- * Call at the start of MPI_Finalize. Over TCP, MPICH 4.0 with UCX asks each peer to acknowledge a
- * disconnect, then blocks in its launcher's barrier, where it answers nobody. A rank that is still
- * in its last collective acknowledges early, its own request comes too late, and the job hangs. A
- * pause lets every rank leave that collective first.
- */
-void quirks_before_mpi_ends(void);
-
 #endif

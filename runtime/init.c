@@ -1,9 +1,9 @@
 /* Start-up and shutdown: hands each lower layer its settings. */
 #include "comm/agree.h"
 #include "comm/comm.h"
+#include "comm/ending.h"
 #include "comm/node.h"
 #include "comm/progress.h"
-#include "comm/quirks.h"
 #include "comm/ranks.h"
 #include "comm/region.h"
 #include "runtime/array.h"
@@ -76,7 +76,7 @@ static int on_mpi_finalize(MPI_Comm comm, int key, void *value, void *unused)
     /* There is no way back from here, so on a mismatch this rank waits for the others. */
     while (running)
         report("MPI_Finalize", stop());
-    quirks_before_mpi_ends();
+    ending_before_mpi_ends();
     pthread_mutex_unlock(&lock);
     return MPI_SUCCESS;
 }
