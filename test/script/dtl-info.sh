@@ -43,6 +43,12 @@ for name in "${names[@]}"; do
     says "^  $name +[^ ]+ +default\$"
 done
 says '^\* auto '
+wrapper=$(command -v "${MPICC%% *}")
+says "^  Build programs with $wrapper\$"
+case $MPI_FAMILY in
+mpich) says "^  MPICH $MPI_MAJOR\\.[0-9a-z.]+, in /.*libmpi" ;;
+openmpi) says "^  Open MPI v$MPI_MAJOR\\.[0-9a-z.]+, in /.*libmpi" ;;
+esac
 says '^  off +small pages'
 
 run 0 DTL_HEAP_SIZE=$' 512 MiB\r' DTL_HUGEPAGES=OFF HUGETLB_NO_RESERVE=yes DTL_NUMAA=block "$info"
@@ -70,6 +76,7 @@ holds '.topology.nodes | map([.number, .bytes, .cpus]) == [[0, 1073741824, "0-1"
 
 run 0 "$info" --json
 holds ".version == \"$version\" and (.settings | length) == ${#names[@]}"
+holds ".mpi | .wrapper == \"$wrapper\" and (.name | test(\"$MPI_MAJOR\")) and (.library | test(\"libmpi\"))"
 holds '.settings | all(.origin == "default" and .value == .default and .error == null)'
 holds ".policies.off.shared | .pages == \"small\" and .page_size == $(getconf PAGESIZE)"
 for pool in /sys/kernel/mm/hugepages/hugepages-*kB; do

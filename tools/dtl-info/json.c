@@ -9,6 +9,15 @@ static const char *null_if_empty(const char *text)
     return text[0] ? text : NULL;
 }
 
+static void print_mpi(const struct mpi_library *mpi)
+{
+    json_begin_object("mpi");
+    json_string("name", mpi->name);
+    json_string("library", mpi->file);
+    json_string("wrapper", mpi_library_wrapper());
+    json_end_object();
+}
+
 static void print_topology(const struct survey *survey)
 {
     json_begin_object("topology");
@@ -101,6 +110,7 @@ void survey_print_json(const struct survey *survey)
 {
     json_begin_object(NULL);
     json_string("version", dtl_version());
+    print_mpi(&survey->mpi);
     print_topology(survey);
 
     json_begin_array("pools");

@@ -12,8 +12,8 @@ enum { EXIT_USAGE = 2 };
 static void print_help(void)
 {
     printf("Usage: dtl-info [--json]\n"
-           "Shows this machine's NUMA nodes and huge pages, what each page policy would give and\n"
-           "why, each setting with its origin, and commands that could improve matters.\n"
+           "Shows DTL's MPI, this machine's NUMA nodes and huge pages, what each page policy\n"
+           "would give and why, each setting with its origin, and commands that could help.\n"
            "It changes nothing. Run it under the job's launcher to see a rank's limits.\n"
            "\n"
            "Options:\n"

@@ -87,6 +87,7 @@ dtl_status survey_take(struct survey *survey)
     struct allocator_settings settings = usable_settings();
 
     memset(survey, 0, sizeof *survey);
+    survey->mpi = mpi_library_in_use();
     survey->memory_bytes = capacity_total();
     survey->numa_balancing = kernel_file_number(0, "/proc/sys/kernel/numa_balancing") != 0;
     survey->page_size = settings.page_size;

@@ -6,6 +6,7 @@
 #include "allocator/cgroup.h"
 #include "allocator/hugetlb.h"
 #include "allocator/topology.h"
+#include "runtime/mpi_library.h"
 #include "runtime/settings.h"
 #include "util/error.h"
 
@@ -39,6 +40,7 @@ struct advice {
 
 /* The NUMA nodes and transparent huge pages are in topology.h and backing.h. */
 struct survey {
+    struct mpi_library mpi;
     size_t memory_bytes; /* the machine's, or the cgroup's limit */
     struct cpu_binding binding;
     bool numa_balancing;

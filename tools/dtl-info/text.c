@@ -125,6 +125,8 @@ static void print_setting(const struct setting_survey *row)
 void survey_print_text(const struct survey *survey)
 {
     printf("DTL %s\n", dtl_version());
+    printf("\nMPI\n  %s, in %s\n  Build programs with %s\n", survey->mpi.name, survey->mpi.file,
+           mpi_library_wrapper());
     print_topology(survey);
     print_huge_pages(survey);
     print_policies(survey);
