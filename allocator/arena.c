@@ -9,6 +9,7 @@
 #include <jemalloc/jemalloc.h>
 #include <pthread.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/types.h>
 
@@ -17,12 +18,16 @@ struct arena {
     extent_hooks_t hooks; /* first, so that a hook can find its arena */
     _Atomic unsigned id;  /* jemalloc's; 0, which is never ours, until it is ready */
     unsigned unready_id;
+    extent_hooks_t *metadata_hooks; /* jemalloc's own, if it will ask ours for metadata */
 };
 
 const arena_cache ARENA_NO_CACHE = MALLOCX_TCACHE_NONE;
 
 /* Threads are spread over them, as an arena has one lock for each size. Made when needed. */
 enum { ARENAS_A_NODE = 8 };
+
+/* jemalloc takes its metadata in huge pages. An extent for blocks is smaller than any of those. */
+#define LEAST_METADATA_BYTES MIB
 
 static struct arena arenas[TOPOLOGY_MAX_NODES * ARENAS_A_NODE];
 static pthread_mutex_t creation_lock = PTHREAD_MUTEX_INITIALIZER;
@@ -39,13 +44,15 @@ static unsigned node_of(const extent_hooks_t *hooks)
 static void *extent_alloc(extent_hooks_t *hooks, void *at, size_t bytes, size_t alignment,
                           bool *zero, bool *commit, unsigned id)
 {
-    (void)id;
     /*
      * An uncommitted request is jemalloc stocking up. It never gives that back, so other arenas
      * could not have it. When refused, it asks again for just what it needs.
      */
     if (at || !*commit)
         return NULL;
+    extent_hooks_t *builtin = ((struct arena *)hooks)->metadata_hooks;
+    if (builtin && bytes >= LEAST_METADATA_BYTES)
+        return builtin->alloc(builtin, at, bytes, alignment, zero, commit, id);
     char *data;
     hook_status = node_piece_take(node_of(hooks), bytes, alignment, &data);
     if (hook_status != DTL_OK)
@@ -95,9 +102,27 @@ static int arena_control(unsigned id, const char *setting, void *value, size_t b
     return mallctl(name, NULL, NULL, value, bytes);
 }
 
+/* Before 5.3, jemalloc asks an arena's present hooks for more metadata, not its first ones. */
+static int find_metadata_hooks(struct arena *arena)
+{
+    const char *version;
+    size_t bytes = sizeof version;
+    int error = mallctl("version", (void *)&version, &bytes, NULL, 0);
+    if (error || arena->metadata_hooks)
+        return error;
+    char *rest;
+    long major = strtol(version, &rest, 10);
+    if (major > 5 || (major == 5 && strtol(rest + 1, NULL, 10) >= 3))
+        return 0;
+    char name[64];
+    snprintf(name, sizeof name, "arena.%u.extent_hooks", arena->unready_id);
+    return mallctl(name, (void *)&arena->metadata_hooks, &bytes, NULL, 0);
+}
+
 /*
  * The hooks are set after the arena is made, which keeps its metadata out of the segments, where
- * peers can write. With no decay time, freed extents come straight back to node_pages.
+ * peers can write and which a stop unmaps. With no decay time, freed extents come straight back to
+ * node_pages.
  */
 static int set_up(struct arena *arena)
 {
@@ -110,6 +135,8 @@ static int set_up(struct arena *arena)
                                     .merge = extent_merge};
     extent_hooks_t *hooks = &arena->hooks;
     ssize_t at_once = 0;
+    if (!error)
+        error = find_metadata_hooks(arena);
     if (!error)
         error = arena_control(arena->unready_id, "extent_hooks", &hooks, sizeof(void *));
     if (!error)
