@@ -1,9 +1,11 @@
 /*
  * Whoever sees a flag that was set after a flush or a fence sees the data put before it, though
- * the two lie in different regions, and though another thread made the put.
+ * the two lie in different regions, and though another thread made the put. MPI's puts are
+ * held back here until a flush asks for them.
  * layouts: node windows nodes relay
  * tags: threads
  */
+#include "test/late_puts/late_puts.h"
 #include "test/support/region.h"
 
 #include <pthread.h>
@@ -49,6 +51,15 @@ static void await_flag(dtl_gptr flag, int32_t value)
     }
 }
 
+static void check_later_put_wins(const struct test_region *region)
+{
+    CHECK_OK(dtl_put(region->next, "a", 1));
+    CHECK_OK(dtl_fence());
+    CHECK_OK(dtl_put(region->next, "b", 1));
+    CHECK_OK(dtl_barrier());
+    CHECK_EQUAL(*(char *)region->data, 'b');
+}
+
 int main(void)
 {
     test_start();
@@ -58,13 +69,16 @@ int main(void)
         struct test_region region = test_region_open(kind, BYTES);
         for (enum order order = 0; order < ORDERS; order++, round++) {
             put_in_order((struct put){region.next, round}, order);
-            CHECK_OK(dtl_atomic(dtl_at(flags, next_rank(), 0), DTL_INT32, DTL_SWAP, &round, NULL));
-            CHECK_OK(dtl_flush(next_rank()));
+            /* A fetch completes the swap. A flush would complete the put too. */
+            int32_t old;
+            CHECK_OK(dtl_atomic(dtl_at(flags, next_rank(), 0), DTL_INT32, DTL_SWAP, &round, &old));
             await_flag(dtl_at(flags, dtl_rank(), 0), round);
             CHECK_PATTERN(region.data, BYTES, round);
-            CHECK_OK(dtl_barrier());
+            job_sync();
         }
+        check_later_put_wins(&region);
         test_region_close(&region);
     }
+    CHECK(late_puts_held() > 0 || !layout_is("windows"));
     return test_finish();
 }

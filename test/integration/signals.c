@@ -1,7 +1,9 @@
 /*
  * A signal follows its data and needs no further call; waits compare as C does, and time out.
+ * MPI's puts are held back here until a flush asks for them.
  * layouts: solo node crowd windows nodes mixed relay
  */
+#include "test/late_puts/late_puts.h"
 #include "test/support/space.h"
 
 #include <math.h>
@@ -149,6 +151,7 @@ int main(void)
         space_close(&signals);
         space_close(&data);
     }
+    CHECK(late_puts_held() > 0 || !layout_is("windows"));
     check_bad_signals();
     check_comparisons();
     check_waits();
