@@ -10,6 +10,7 @@
 #include "util/log.h"
 #include "util/size_text.h"
 
+#include "allocator/punch_log.h"
 #include <errno.h>
 #include <pthread.h>
 #include <signal.h>
@@ -51,10 +52,12 @@ static dtl_status switch_to_file(const struct span *span)
                       "vm.max_map_count",
                       SIZE_TEXT(span->bytes), (void *)span->data);
     pthread_sigmask(SIG_SETMASK, &signals, NULL);
-    if (status == DTL_OK)
-        madvise(span->data, span->bytes,
-                span->pages == DTL_PAGES_THP ? MADV_HUGEPAGE : MADV_NOHUGEPAGE);
-    return status;
+    if (status != DTL_OK)
+        return status;
+    registration_caches_forget(span->data, span->bytes);
+    madvise(span->data, span->bytes,
+            span->pages == DTL_PAGES_THP ? MADV_HUGEPAGE : MADV_NOHUGEPAGE);
+    return DTL_OK;
 }
 
 static dtl_status check_range(const char *data, size_t bytes)
@@ -175,6 +178,7 @@ static void undo(struct adoption **link)
     *link = adoption->next;
     /* Loses nothing of a shared mapping, and tells MPI's registration cache that the pages go. */
     madvise(adoption->span.data, adoption->span.bytes, MADV_DONTNEED);
+    registration_caches_forget(adoption->span.data, adoption->span.bytes);
     sigset_t signals = block_signals();
     bool copied = switch_to_copy(&adoption->span, private_copy(&adoption->span));
     pthread_sigmask(SIG_SETMASK, &signals, NULL);
@@ -233,8 +237,11 @@ static void before_fork(void)
 {
     pthread_mutex_lock(&lock);
     forked_adoptions = adoptions;
-    for (struct adoption *each = adoptions; each; each = each->next)
+    for (struct adoption *each = adoptions; each; each = each->next) {
+        /* libibverbs may have taken the range from children, which need its jump tables at once. */
+        madvise(each->span.data, each->span.bytes, MADV_DOFORK);
         each->copy_for_child = private_copy(&each->span);
+    }
 }
 
 static void after_fork_in_parent(void)

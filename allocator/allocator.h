@@ -21,7 +21,8 @@ struct allocator_settings {
     bool fixed_heap;         /* one segment, made at start, serves the heap and every array */
     size_t nic_page_limit;   /* 0 for none */
     int ranks_on_node;
-    bool shared; /* peers will map the segments; else they may be private memory */
+    bool shared;  /* peers will map the segments; else they may be private memory */
+    bool pinning; /* registering a segment of the heap pins all of it, so those are kept small */
 };
 
 /* On failure nothing is left to stop. */

@@ -3,6 +3,7 @@
 #include "allocator/allocator.h"
 #include "allocator/collapse.h"
 #include "allocator/node_pages.h"
+#include "allocator/stock.h"
 #include "allocator/thread_cache.h"
 #include "allocator/topology.h"
 #include "util/error.h"
@@ -254,7 +255,7 @@ void heap_query(dtl_heap_info *info)
     };
     const struct segment *segment;
     for (unsigned index = 0; (segment = segment_at(index)); index++)
-        if (segment->is_heap)
+        if (segment->is_heap && !stock_is_idle(segment))
             info->registered_bytes += segment->mapping.bytes;
     if (allocator_settings()->fixed_heap)
         info->allowed_bytes = info->registered_bytes;

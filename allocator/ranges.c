@@ -176,6 +176,14 @@ char *ranges_take_whole(struct ranges *set, size_t at_least, size_t *bytes)
     return ranges_take(set, node->bytes, 1);
 }
 
+void ranges_remove(struct ranges *set, const char *address)
+{
+    struct range *node = holding(set->root, (uintptr_t)address, 1);
+    if (node)
+        set->root = without(set->root, node);
+    free(node);
+}
+
 bool ranges_overlap(const struct ranges *set, const char *start, size_t bytes)
 {
     return holding(set->root, (uintptr_t)start, bytes) != NULL;

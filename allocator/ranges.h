@@ -22,6 +22,9 @@ char *ranges_take(struct ranges *set, size_t bytes, size_t alignment);
 /* Removes the whole of the lowest range that has `at_least` bytes. NULL if there is none. */
 char *ranges_take_whole(struct ranges *set, size_t at_least, size_t *bytes);
 
+/* Removes the whole of the range that holds `address`, if there is one. */
+void ranges_remove(struct ranges *set, const char *address);
+
 bool ranges_overlap(const struct ranges *set, const char *start, size_t bytes);
 
 /* Whether the set has all of a range, as it has of an empty one. */

@@ -3,6 +3,7 @@
 #include "allocator/hugetlb.h"
 #include "util/error.h"
 
+#include "allocator/punch_log.h"
 #include <pthread.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
@@ -132,7 +133,23 @@ static bool punch(const struct segment *segment, size_t offset, size_t bytes, bo
         hugetlb_unreserve(file, offset, bytes, segment->backing.page_size);
     /* MPI libraries watch madvise, but not fallocate, to keep their registration caches right. */
     int advice = file >= 0 ? MADV_REMOVE : MADV_DONTNEED;
-    return madvise(segment->mapping.base + offset, bytes, advice) == 0;
+    bool done = madvise(segment->mapping.base + offset, bytes, advice) == 0;
+    registration_caches_forget(segment->mapping.base + offset, bytes);
+    punch_log_append(segment->index, offset, bytes);
+    return done;
+}
+
+void segment_unpin(const struct segment *segment)
+{
+    struct slot *slot = &slots[segment->index];
+    pthread_rwlock_wrlock(&slot->punches);
+    slot->pinned = false;
+    /* Pinning made every page exist, so this ends their reservations too. */
+    if (punch(segment, 0, segment->mapping.bytes, false)) {
+        slot->kept_start = segment->mapping.bytes;
+        slot->kept_end = 0;
+    }
+    pthread_rwlock_unlock(&slot->punches);
 }
 
 void segment_punch(const struct segment *segment, size_t offset, size_t bytes, bool reserved)

@@ -37,10 +37,13 @@ struct segment {
 const struct segment *segment_of(const void *address);
 
 /*
- * Call before the segment is registered with a network, which may pin its pages: none is punched
- * out from then on, since the network would keep using the old one.
+ * For a segment whose pages a network pins: none is punched out from then on, since the network
+ * would keep using the old one.
  */
 void segment_pin(const struct segment *segment);
+
+/* The network has let go of the segment, and nothing in it is allocated. Punches it all out. */
+void segment_unpin(const struct segment *segment);
 
 /* NULL past the last. A fixed heap is number 0, from the start on. Takes no lock. */
 const struct segment *segment_at(unsigned index);

@@ -264,6 +264,8 @@ dtl_status span_fix_heap(void)
     if (status != DTL_OK)
         return fail(status, "cannot make the fixed heap that DTL_HEAP_SIZE sizes: %s",
                     error_cause());
+    if (allocator_settings()->pinning) /* its pages come before any array does */
+        placement_apply(&heap, allocator_settings()->placement, topology_current_node());
     if (heap.bytes < stock_heap_limit(heap.page_size))
         log_line(LOG_WARN,
                  "the fixed heap is cut from %s to %s, since DTL_NIC_PAGE_LIMIT is %zu and its "

@@ -17,17 +17,23 @@
 #define FIRST_SEGMENT (64 * MIB)
 #define QUADRUPLE_BELOW (16 * GIB)
 
+/* Where a network pins them, the heap's segments start at this size and add a quarter at most. */
+#define LEAST_PINNED_SEGMENT (4 * MIB)
+
+enum segment_state { IN_USE, IDLE, SEIZED };
+
 struct stock {
     enum span_use use;
     struct backing backing;
     struct ranges free;
-    size_t segment_bytes;
+    size_t segment_bytes; /* of those in use */
 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct stock stocks[(SPAN_FOR_ADOPTION + 1) * (HUGETLB_MAX_SIZES + 3)];
 static size_t stock_count;
 static struct stock *stock_of_segment[SEGMENT_MAX];
+static _Atomic enum segment_state segment_states[SEGMENT_MAX];
 static size_t heap_taken;
 static size_t ordinary_taken; /* all but hugetlb pages, which the kernel accounts for itself */
 static size_t machine_bytes;  /* as of the latest growth */
@@ -83,6 +89,14 @@ static bool needs_file(const struct stock *stock)
            (stock->backing.pages == DTL_PAGES_THP && !backing_thp()->private_at_touch);
 }
 
+static void use_segment(struct stock *stock, const struct segment *segment)
+{
+    stock_of_segment[segment->index] = stock;
+    segment_states[segment->index] = IN_USE;
+    stock->segment_bytes += segment->mapping.bytes;
+    ranges_add(&stock->free, segment->mapping.base, segment->mapping.bytes);
+}
+
 static dtl_status add_segment(struct stock *stock, size_t bytes)
 {
     const struct segment *segment;
@@ -90,10 +104,8 @@ static dtl_status add_segment(struct stock *stock, size_t bytes)
                                        needs_file(stock), &segment);
     if (status != DTL_OK)
         return status;
-    stock_of_segment[segment->index] = stock;
-    stock->segment_bytes += bytes;
+    use_segment(stock, segment);
     machine_bytes = capacity_total();
-    ranges_add(&stock->free, segment->mapping.base, bytes);
     count_nic_pages(bytes / stock->backing.page_size);
     return DTL_OK;
 }
@@ -113,9 +125,57 @@ static size_t next_step(const struct stock *stock, size_t needed)
     return step;
 }
 
+static bool is_pinned_whole(const struct stock *stock)
+{
+    const struct allocator_settings *settings = allocator_settings();
+    return stock->use == SPAN_FOR_HEAP && settings->pinning && !settings->fixed_heap;
+}
+
+/* Sizes come in four steps to each doubling, so that idle segments fit again. */
+static size_t size_step(size_t bytes)
+{
+    return (size_t)1 << (61 - __builtin_clzl(max_size(bytes, LEAST_PINNED_SEGMENT)));
+}
+
+static size_t pinned_segment_bytes(size_t needed, size_t page_size)
+{
+    size_t quarter = round_down(heap_taken / 4, size_step(heap_taken / 4));
+    /* Room for fewer than four such blocks could be mostly left over. */
+    size_t bytes = quarter / 4 >= needed ? quarter : round_up(needed, size_step(needed));
+    size_t allowed = stock_heap_limit(page_size) - heap_taken;
+    return round_up(min_size(max_size(bytes, LEAST_PINNED_SEGMENT), allowed), page_size);
+}
+
+static const struct segment *smallest_idle(const struct stock *stock, size_t needed)
+{
+    const struct segment *best = NULL;
+    const struct segment *segment;
+    for (unsigned index = 0; (segment = segment_at(index)); index++)
+        if (segment_states[index] == IDLE && stock_of_segment[index] == stock &&
+            segment->mapping.bytes >= needed &&
+            (!best || segment->mapping.bytes < best->mapping.bytes))
+            best = segment;
+    return best;
+}
+
+static dtl_status grow_pinned(struct stock *stock, size_t needed)
+{
+    size_t bytes = max_size(pinned_segment_bytes(needed, stock->backing.page_size), needed);
+    const struct segment *idle = smallest_idle(stock, needed);
+    if (!idle || idle->mapping.bytes > bytes) {
+        dtl_status status = add_segment(stock, bytes);
+        if (status == DTL_OK || !idle)
+            return status;
+    }
+    use_segment(stock, idle);
+    return DTL_OK;
+}
+
 static dtl_status grow(struct stock *stock, size_t needed)
 {
     size_t page_size = stock->backing.page_size;
+    if (is_pinned_whole(stock))
+        return grow_pinned(stock, needed);
     if (stock->use == SPAN_FOR_HEAP) {
         size_t limit = stock_heap_limit(page_size);
         if (allocator_settings()->fixed_heap || stock->segment_bytes >= limit)
@@ -184,12 +244,41 @@ dtl_status stock_take(enum span_use use, struct backing backing, size_t bytes, s
 void stock_give(const struct segment *segment, char *data, size_t bytes)
 {
     pthread_mutex_lock(&lock);
-    ranges_add(&stock_of_segment[segment->index]->free, data, bytes);
+    struct stock *stock = stock_of_segment[segment->index];
+    ranges_add(&stock->free, data, bytes);
+    if (is_pinned_whole(stock) &&
+        ranges_contain(&stock->free, segment->mapping.base, segment->mapping.bytes)) {
+        ranges_remove(&stock->free, data);
+        stock->segment_bytes -= segment->mapping.bytes;
+        segment_states[segment->index] = IDLE;
+    }
     if (segment->is_heap)
         heap_taken -= bytes;
     if (segment->backing.pages != DTL_PAGES_HUGETLB)
         ordinary_taken -= bytes;
     pthread_mutex_unlock(&lock);
+}
+
+bool stock_is_idle(const struct segment *segment)
+{
+    return segment_states[segment->index] != IN_USE;
+}
+
+bool stock_seize_idle(const struct segment *segment)
+{
+    if (!stock_is_idle(segment))
+        return false;
+    pthread_mutex_lock(&lock);
+    bool is_idle = segment_states[segment->index] == IDLE;
+    if (is_idle)
+        segment_states[segment->index] = SEIZED;
+    pthread_mutex_unlock(&lock);
+    return is_idle;
+}
+
+void stock_return_idle(const struct segment *segment)
+{
+    segment_states[segment->index] = IDLE;
 }
 
 size_t stock_ordinary_bytes(void)
@@ -203,7 +292,8 @@ size_t stock_ordinary_bytes(void)
 bool stock_holds(const struct segment *segment, const char *data, size_t bytes)
 {
     pthread_mutex_lock(&lock);
-    bool holds = ranges_overlap(&stock_of_segment[segment->index]->free, data, bytes);
+    bool holds = stock_is_idle(segment) ||
+                 ranges_overlap(&stock_of_segment[segment->index]->free, data, bytes);
     pthread_mutex_unlock(&lock);
     return holds;
 }

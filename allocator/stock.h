@@ -16,6 +16,16 @@ void stock_give(const struct segment *segment, char *data, size_t bytes);
 /* Whether any of a range in the segment is free. */
 bool stock_holds(const struct segment *segment, const char *data, size_t bytes);
 
+/*
+ * Where segments are pinned, one of the heap's that becomes wholly free is set aside as idle, and
+ * serves again only where a new one would be as large.
+ */
+bool stock_is_idle(const struct segment *segment);
+
+/* Keeps an idle segment from serving until stock_return_idle. False if it is not idle. */
+bool stock_seize_idle(const struct segment *segment);
+void stock_return_idle(const struct segment *segment);
+
 /* The size of the one segment that a heap with a limit gets. */
 size_t stock_heap_limit(size_t page_size);
 

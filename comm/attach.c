@@ -2,6 +2,8 @@
 
 #include "comm/window.h"
 
+#include "allocator/pinning.h"
+#include "comm/probe.h"
 #include <pthread.h>
 #include <search.h>
 #include <stdlib.h>
@@ -44,7 +46,9 @@ static dtl_status attach(uint64_t start, uint64_t end)
         free(attachment);
         return fail_malloc("a registration");
     }
-    dtl_status status = window_attach(window_for_registrations(), pointer_from(start), end - start);
+    dtl_status status = probe_found_pinning() ? pinning_check_limit(end - start) : DTL_OK;
+    if (status == DTL_OK)
+        status = window_attach(window_for_registrations(), pointer_from(start), end - start);
     if (status != DTL_OK)
         discard(attachment);
     return status;

@@ -7,6 +7,7 @@
 #include "comm/node.h"
 #include "comm/notice.h"
 #include "comm/parts.h"
+#include "comm/probe.h"
 #include "comm/progress.h"
 #include "comm/region.h"
 #include "comm/register.h"
@@ -45,7 +46,7 @@ dtl_status comm_start(MPI_Comm comm)
         status = windows_start();
     if (status == DTL_OK)
         status = agree(team_world(), OPERATION_INIT, start_services());
-    return status;
+    return status == DTL_OK ? probe_network() : status;
 }
 
 dtl_status comm_quiesce(void)
@@ -67,6 +68,7 @@ void comm_stop(void)
     registrations_stop();
     parts_stop();
     windows_stop();
+    probe_forget();
     notice_stop();
     regions_stop();
     teams_stop();

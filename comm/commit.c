@@ -1,19 +1,25 @@
 #include "comm/commit.h"
 
+#include "allocator/pinning.h"
 #include "comm/agree.h"
 #include "comm/flush.h"
 #include "comm/gptr.h"
 #include "comm/node.h"
+#include "comm/probe.h"
+#include "comm/segment_window.h"
 #include "comm/table/spread.h"
 #include "comm/wait.h"
 
-enum { ID, NOT_ID, UNUSED_ID, GENERATION, IS_LARGE, LACKS_WINDOW };
+enum { ID, NOT_ID, UNUSED_ID, GENERATION, WANTED_WINDOW, LACKS_WINDOW };
+
+/* In the order in which one member's wish prevails over another's. */
+enum new_window { NO_NEW_WINDOW, SHARED_WINDOW, OWN_WINDOW };
 
 /* What the members settle on before anything is registered. */
 struct terms {
     uint32_t id;
     uint32_t generation;
-    bool own_window;
+    enum new_window window;
 };
 
 /*
@@ -29,8 +35,8 @@ static uint32_t next_lowest_id(const struct votes *votes, unsigned attempt)
 }
 
 /* On success this rank holds the id. */
-static dtl_status settle_terms(struct team *team, dtl_status own, bool is_large, bool has_window,
-                               struct terms *terms)
+static dtl_status settle_terms(struct team *team, dtl_status own, enum new_window wanted,
+                               bool has_window, struct terms *terms)
 {
     uint32_t lowest = 0;
     for (unsigned attempt = 0;; attempt++) {
@@ -42,13 +48,15 @@ static dtl_status settle_terms(struct team *team, dtl_status own, bool is_large,
             [NOT_ID] = ~(int32_t)id,
             [UNUSED_ID] = (int32_t)region_unused_even_id(),
             [GENERATION] = team->own_rank == 0 ? (int32_t)region_new_generation() : INT32_MIN,
-            [IS_LARGE] = is_large,
+            [WANTED_WINDOW] = (int32_t)wanted,
             [LACKS_WINDOW] = !has_window,
         }};
         dtl_status status = agree_on(team, OPERATION_COMMIT, 0, own, &votes);
         if (status == DTL_OK && votes.values[ID] == ~votes.values[NOT_ID]) {
             *terms = (struct terms){id, (uint32_t)votes.values[GENERATION],
-                                    votes.values[IS_LARGE] && !votes.values[LACKS_WINDOW]};
+                                    votes.values[LACKS_WINDOW]
+                                        ? NO_NEW_WINDOW
+                                        : (enum new_window)votes.values[WANTED_WINDOW]};
             return DTL_OK;
         }
         if (own == DTL_OK)
@@ -108,16 +116,53 @@ static dtl_status expose(const struct region_memory *memory, struct team *team,
                             : status;
 }
 
-/* Makes the reserved window if the terms call for one; otherwise gives it back and stores NULL. */
+static enum new_window wanted_window(const struct team *team, const struct region_memory *memory,
+                                     bool is_large)
+{
+    if (is_large)
+        return OWN_WINDOW;
+    if (team->node_count == 1 || !segment_window_is_wanted(memory->segment))
+        return NO_NEW_WINDOW;
+    /* A shared window lasts until finalize, and a smaller team may not. */
+    return team == team_world() ? SHARED_WINDOW : OWN_WINDOW;
+}
+
+/* What the system has yet to supply, where that is known or a network will soon pin it. */
+static size_t demand_of(const struct team *team, const struct region_memory *memory, bool is_large)
+{
+    if (!probe_found_pinning() || (team->node_count == 1 && !is_large))
+        return memory->untouched_bytes;
+    struct span range = region_range(memory);
+    return pinning_demand(&range);
+}
+
+static dtl_status check_demand(struct team *team)
+{
+    dtl_status own = team == team_world() ? demand_check() : DTL_OK;
+    /* Or a slow rank would count the pages that a quick one has taken since as lost to both. */
+    return probe_found_pinning() ? agree(team, OPERATION_COMMIT, own) : own;
+}
+
+/* Uses the reserved window as the terms say. Leaves it in *window only as the array's own. */
 static dtl_status make_window(struct team *team, dtl_status own, const struct region_memory *memory,
                               struct terms terms, struct window **window)
 {
-    /* MPI_Win_create cannot time out, and a member may have given up just after it voted. */
-    dtl_status status = terms.own_window ? agree(team, OPERATION_COMMIT, own) : DTL_OK;
-    if (status == DTL_OK && terms.own_window)
-        return window_create(team, terms.id, memory->data, memory->bytes, window);
-    window_unreserve(*window);
+    struct window *reserved = *window;
+    dtl_status status = DTL_OK;
+    if (terms.window == OWN_WINDOW) {
+        struct span range = region_range(memory);
+        if (own == DTL_OK && probe_found_pinning())
+            own = pinning_prepare(&range);
+        /* MPI_Win_create cannot time out, and a member may have given up just after it voted. */
+        status = agree(team, OPERATION_COMMIT, own);
+        if (status == DTL_OK)
+            return window_create(team, terms.id, memory->data, memory->bytes, window);
+    }
     *window = NULL;
+    if (terms.window == SHARED_WINDOW && own == DTL_OK)
+        return segment_window_share(
+            segment_window_is_wanted(memory->segment) ? memory->segment : NULL, reserved);
+    window_unreserve(reserved);
     return status;
 }
 
@@ -127,16 +172,16 @@ dtl_status commit_array(struct team *team, dtl_status own, const struct region_m
     if (own == DTL_OK)
         own = gate_check("a commit");
     struct window *window = own == DTL_OK ? window_reserve(team) : NULL;
-    bool is_world = team == team_world();
-    if (is_world)
-        demand_announce(own == DTL_OK ? memory->untouched_bytes : 0);
+    if (team == team_world())
+        demand_announce(own == DTL_OK ? demand_of(team, memory, is_large) : 0);
+    enum new_window wanted = own == DTL_OK ? wanted_window(team, memory, is_large) : NO_NEW_WINDOW;
     struct terms terms = {0};
-    dtl_status status = settle_terms(team, own, is_large, window, &terms);
+    dtl_status status = settle_terms(team, own, wanted, window, &terms);
     if (status != DTL_OK) {
         window_unreserve(window);
         return status;
     }
-    own = is_world ? demand_check() : DTL_OK;
+    own = check_demand(team);
     status = make_window(team, own, memory, terms, &window);
     if (status == DTL_OK)
         status =
@@ -154,11 +199,31 @@ dtl_status commit_array(struct team *team, dtl_status own, const struct region_m
     return status;
 }
 
+dtl_status commit_fixed_heap(void)
+{
+    const struct segment *heap = segment_at(0);
+    dtl_status status = DTL_OK;
+    if (!node_is_world() && segment_window_is_wanted(heap)) {
+        struct span whole = span_of_range(heap, heap->mapping.base, heap->mapping.bytes);
+        demand_announce(pinning_demand(&whole));
+        status = agree(team_world(), OPERATION_INIT, DTL_OK);
+        if (status == DTL_OK)
+            status = check_demand(team_world());
+        if (status == DTL_OK)
+            status = segment_window_share(heap, window_reserve_extra());
+    }
+    dtl_gptr unused;
+    return status == DTL_OK
+               ? agree(team_world(), OPERATION_INIT, region_of_heap(heap->mapping.base, &unused))
+               : status;
+}
+
 dtl_status commit_undo(dtl_gptr at)
 {
     uint32_t id = gptr_id(at);
     struct holding holding = *region_holding(id);
-    dtl_status status = holding.window ? gate_check("freeing a large array") : DTL_OK;
+    dtl_status status =
+        holding.window || holding.attachment ? gate_check("freeing a large array") : DTL_OK;
     if (status == DTL_OK)
         status = flush_rank(FLUSH_EVERY_RANK);
     /* After the first agreement no member is using the array; after the second none can. */

@@ -12,6 +12,9 @@
 MUST_CHECK dtl_status commit_array(struct team *team, dtl_status own,
                                    const struct region_memory *memory, bool is_large, dtl_gptr *at);
 
+/* Collective over the world, at start: registers the one segment of a fixed heap. */
+MUST_CHECK dtl_status commit_fixed_heap(void);
+
 /* On success no rank can reach the memory any more; on failure the memory must be kept. */
 MUST_CHECK dtl_status commit_undo(dtl_gptr at);
 

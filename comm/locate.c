@@ -4,6 +4,7 @@
 #include "comm/region.h"
 #include "comm/world.h"
 
+#include "comm/segment_window.h"
 #include <dtl/atomic.h>
 #include <dtl/runtime.h>
 
@@ -78,14 +79,18 @@ static char *map_run(dtl_gptr at, const struct entry *entry, struct run run)
 static struct target route_through_mpi(dtl_gptr at, const struct entry *entry, struct run run)
 {
     int rank = gptr_rank(at);
-    if (entry->head & ENTRY_OWN_WINDOW) {
+    enum entry_window kind = head_window(entry->head);
+    if (kind == ENTRY_SHARED_WINDOW)
+        return target_attached(segment_window_shared((unsigned)head_lead(entry->head)), rank,
+                               entry->segment_offset + gptr_offset(at), run.bytes);
+    if (kind == ENTRY_OWN_WINDOW) {
         struct window *window = region_holding(gptr_id(at))->window;
         struct target target =
             target_attached(window, rank, head_lead(entry->head) + gptr_offset(at), run.bytes);
         target.window_rank = team_rank_of(window->team, rank);
         return target;
     }
-    struct window *window = !(entry->head & ENTRY_ATTACHED)  ? NULL
+    struct window *window = kind == ENTRY_NO_WINDOW          ? NULL
                             : entry->head & ENTRY_REGISTERED ? window_for_registrations()
                                                              : window_for_segments();
     return target_attached(window, rank, run.address, run.bytes);
@@ -195,7 +200,11 @@ SLOW_PATH static char *map_byte(dtl_gptr at, unsigned flags)
 void *dtl_direct(dtl_gptr at)
 {
     char *mapped = gptr_rank(at) == world.rank ? NULL : locate_mapped(at, 1, 0);
-    return likely(mapped) ? mapped : map_byte(at, 0);
+    if (unlikely(!mapped))
+        mapped = map_byte(at, 0);
+    if (likely(mapped))
+        node_catch_up(node.by_rank[gptr_rank(at)]);
+    return mapped;
 }
 
 int dtl_cpu_atomics_safe(dtl_gptr at)

@@ -8,6 +8,7 @@
 #include <dtl/runtime.h>
 
 #include <stdlib.h>
+#include <sys/mman.h>
 
 _Static_assert((int)SEGMENT_MAX <= (int)ENTRY_NO_SEGMENT, "a segment's index fits in an entry");
 
@@ -111,6 +112,8 @@ static void exchange_whereabouts(void)
         node.by_rank[node.neighbours[i].rank] = &node.neighbours[i];
     node.own = node.by_rank[world.rank];
     node.rank_count = (unsigned)world.size;
+    if (node.size > 1)
+        punch_log_use(&node.own->control->punches);
 
     struct whereabouts own = {(uintptr_t)node.own->control, (uintptr_t)node.own->table_block,
                               node.neighbours[0].rank};
@@ -159,6 +162,7 @@ dtl_status node_start(void)
 
 void node_stop(void)
 {
+    punch_log_use(NULL);
     forget_neighbours();
     if (own_file.base)
         mapping_destroy(&own_file);
@@ -220,6 +224,26 @@ char *node_map_segment(struct neighbour *neighbour, unsigned segment)
         log_line(LOG_WARN, "rank %d will be reached through MPI, which is slower: %s",
                  neighbour->rank, error_cause());
     return NULL;
+}
+
+static void forget_pages(void *context, unsigned segment, size_t offset, size_t bytes)
+{
+    const struct neighbour *owner = context;
+    char *base = owner->segments[segment];
+    if (!base || owner == node.own)
+        return;
+    bytes = min_size(bytes, owner->control->segments[segment].bytes);
+    /* Loses nothing of a shared mapping, and is what a cache that uses userfaultfd watches. */
+    madvise(base + offset, bytes, MADV_DONTNEED);
+    registration_caches_forget(base + offset, bytes);
+}
+
+void node_replay_punches(struct neighbour *neighbour)
+{
+    pthread_mutex_lock(&segment_lock);
+    punch_log_replay(&neighbour->control->punches, &neighbour->punches_seen, SEGMENT_MAX,
+                     forget_pages, neighbour);
+    pthread_mutex_unlock(&segment_lock);
 }
 
 int dtl_shares_memory(int rank)

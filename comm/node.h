@@ -7,6 +7,7 @@
 #ifndef COMM_NODE_H
 #define COMM_NODE_H
 
+#include "allocator/punch_log.h"
 #include "allocator/segment.h"
 #include "comm/board.h"
 #include "comm/demand.h"
@@ -19,6 +20,7 @@ struct control_block {
     struct demand demand;
     struct turns turns;
     struct file_ticket segments[SEGMENT_MAX];
+    struct punch_log punches;
     struct board boards[BOARD_COUNT];
     struct mailbox mailbox;
     struct shared_receipt receipts[]; /* for each neighbour, of the messages it sent here */
@@ -31,6 +33,7 @@ struct neighbour {
     struct control_block *control;
     char *table_block;
     size_t file_bytes;
+    _Atomic uint64_t punches_seen;
     atomic_bool unmappable; /* a segment could not be mapped, and no more are tried */
     int rank;
 };
@@ -68,6 +71,15 @@ void node_share_segment(const struct segment *segment);
 
 /* Maps a neighbour's segment on first use. NULL, with a warning, if that cannot be done. */
 char *node_map_segment(struct neighbour *neighbour, unsigned segment);
+
+void node_replay_punches(struct neighbour *neighbour);
+
+/* Call before the program or MPI gets a pointer to a neighbour's memory: see punch_log.h. */
+static inline void node_catch_up(struct neighbour *neighbour)
+{
+    if (unlikely(neighbour->control->punches.count != neighbour->punches_seen))
+        node_replay_punches(neighbour);
+}
 
 /* For a caller with no other way to the memory: tries even after an earlier failure. */
 MUST_CHECK dtl_status node_require_segment(struct neighbour *neighbour, unsigned segment,

@@ -79,23 +79,22 @@ static void act_on_notice(int sender)
 
 /*
  * By a probe, since on MPICH 5.0 with UCX a receive from any source never completes if it is posted
- * after its message arrived.
+ * after its message arrived. Not by a matched one, which libfabric 2.6 over TCP can lose.
  */
 static bool receive_one(void)
 {
     int arrived = 0;
-    dtl_status status = DTL_OK;
     if (receive == MPI_REQUEST_NULL) {
-        MPI_Message message;
         MPI_Status envelope;
-        if (CALL_MPI(MPI_Improbe, MPI_ANY_SOURCE, NOTICE_TAG, comm, &arrived, &message,
-                     &envelope) != DTL_OK ||
+        if (CALL_MPI(MPI_Iprobe, MPI_ANY_SOURCE, NOTICE_TAG, comm, &arrived, &envelope) != DTL_OK ||
             !arrived)
             return false;
         receive_sender = envelope.MPI_SOURCE;
-        status = CALL_MPI(MPI_Imrecv, received, sizeof received, MPI_BYTE, &message, &receive);
+        if (CALL_MPI(MPI_Irecv, received, sizeof received, MPI_BYTE, receive_sender, NOTICE_TAG,
+                     comm, &receive) != DTL_OK)
+            return false;
     }
-    if (status != DTL_OK || CALL_MPI(MPI_Test, &receive, &arrived, MPI_STATUS_IGNORE) != DTL_OK)
+    if (CALL_MPI(MPI_Test, &receive, &arrived, MPI_STATUS_IGNORE) != DTL_OK)
         error_fatal("a message from another rank was lost, so the job ends: %s", error_cause());
     if (arrived)
         act_on_notice(receive_sender);

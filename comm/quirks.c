@@ -3,6 +3,8 @@
 #include "comm/node.h"
 #include "comm/world.h"
 
+#include <dlfcn.h>
+#include <stdlib.h>
 #include <string.h>
 
 enum { RDMA_DEFAULT_ATTACHMENTS = 64, UCX_ATTACHMENTS = 32 };
@@ -18,6 +20,23 @@ static bool library_is(const char *words)
     int length;
     INSIST(CALL_MPI(MPI_Get_library_version, version, &length), "the MPI library is unknown");
     return strstr(version, words);
+}
+
+static bool is_mpich_on_libfabric(void)
+{
+    const char *module = getenv("MPIR_CVAR_CH4_NETMOD"); /* a build may have UCX as well */
+    return module && *module ? library_is("MPICH") && strcasecmp(module, "ofi") == 0
+                             : library_is("ch4:ofi");
+}
+
+/*
+ * libfabric's TCP provider stops reading a connection once 64 of its messages are unmatched, and
+ * payloads stay so until dtl_recv. It reads the limit as MPI starts, which may be before DTL does.
+ */
+__attribute__((constructor)) static void lift_limit_on_unmatched_messages(void)
+{
+    if (dlsym(RTLD_DEFAULT, "fi_version"))
+        setenv("FI_TCP_MAX_SAVED", "16384", 0);
 }
 
 dtl_status quirks_check_first_window(void)
@@ -39,7 +58,7 @@ dtl_status quirks_find(MPI_Win window, struct quirks *quirks)
     *quirks = (struct quirks){
         .crashes_on_own_swap = is_rdma && node.ranks_on_machine == world.size,
         .confuses_teams = is_rdma,
-        .garbles_old_values = is_rdma,
+        .mixes_atomics = is_mpich_on_libfabric(),
         .attach_limit = is_rdma                           ? ATTACH_LIMIT_OF_RDMA
                         : starts_with(name, "ucx window") ? ATTACH_LIMIT_OF_UCX
                                                           : ATTACH_UNLIMITED,

@@ -17,8 +17,12 @@ struct quirks {
      * teams can share: their MPI_Win_create calls then fail at random.
      */
     bool confuses_teams;
-    /* It also gives wrong old values from an MPI_Get_accumulate that updates several words. */
-    bool garbles_old_values;
+    /*
+     * Where each node has one rank, MPICH on libfabric gives an accumulate of one word to the
+     * network card, and one of a derived type to the target's processor. The two are not atomic
+     * together.
+     */
+    bool mixes_atomics;
     enum attach_limit attach_limit;
 };
 

@@ -4,7 +4,9 @@
 #include "comm/gptr.h"
 #include "comm/link.h"
 #include "comm/node.h"
+#include "comm/probe.h"
 #include "comm/progress.h"
+#include "comm/segment_window.h"
 #include "comm/table/ids.h"
 #include "comm/world.h"
 #include "util/hash.h"
@@ -17,12 +19,10 @@ static struct id_pool ids[2]; /* even, odd */
 /* Not reset at a stop, so that pointers from before it stay stale. */
 static _Atomic uint32_t generations_given;
 
-static pthread_mutex_t attach_lock = PTHREAD_MUTEX_INITIALIZER;
-static atomic_bool attached[SEGMENT_MAX];
-
 static pthread_mutex_t heap_lock = PTHREAD_MUTEX_INITIALIZER;
 static struct {
     atomic_bool published;
+    bool needs_attachment;
     dtl_gptr start;
 } heap_regions[SEGMENT_MAX];
 
@@ -45,10 +45,9 @@ void regions_stop(void)
     holdings = (struct mapping){0};
     for (size_t i = 0; i < COUNT_OF(ids); i++)
         id_pool_clear(&ids[i]);
-    for (size_t i = 0; i < SEGMENT_MAX; i++) {
-        attached[i] = false;
+    for (size_t i = 0; i < SEGMENT_MAX; i++)
         heap_regions[i].published = false;
-    }
+    segment_windows_forget();
 }
 
 struct table *region_table(void)
@@ -80,6 +79,11 @@ dtl_status region_take_id(uint32_t lowest, uint32_t *id)
 
 void region_return_id(uint32_t id)
 {
+    struct holding *holding = region_holding(id);
+    if (holding->attachment) {
+        window_detach(window_for_segments(), holding->attachment);
+        holding->attachment = NULL;
+    }
     pthread_mutex_lock(&id_lock);
     id_pool_return(&ids[id % 2], id / 2);
     pthread_mutex_unlock(&id_lock);
@@ -101,48 +105,34 @@ uint32_t region_new_generation(void)
     return generation;
 }
 
-static dtl_status attach_segment(const struct segment *segment)
-{
-    if (attached[segment->index])
-        return DTL_OK;
-    dtl_status status = gate_check("registering a new segment");
-    pthread_mutex_lock(&attach_lock);
-    if (status == DTL_OK && !attached[segment->index]) {
-        segment_pin(segment);
-        status =
-            window_attach(window_for_segments(), segment->mapping.base, segment->mapping.bytes);
-        attached[segment->index] = status == DTL_OK;
-    }
-    pthread_mutex_unlock(&attach_lock);
-    return status;
-}
-
 dtl_status region_expose(const struct region_memory *memory, struct team *team,
                          struct window *window, uint32_t id, uint32_t generation, unsigned flags)
 {
     if (memory->bytes >= GPTR_OFFSET_LIMIT)
         return fail(DTL_ERR_UNSUPPORTED, "a region is at most 4 TiB on one rank; split it");
     bool spans_nodes = team->node_count > 1;
+    struct reach reach = {.window = window ? ENTRY_OWN_WINDOW : ENTRY_NO_WINDOW};
     if (spans_nodes && !window && window_for_segments()) {
-        dtl_status status = attach_segment(memory->segment);
+        struct span range = region_range(memory);
+        dtl_status status = segment_window_cover(&range, &reach);
         if (status != DTL_OK)
             return status;
-        flags |= ENTRY_ATTACHED;
     }
+    flags |= reach.window;
     /* The processor's atomics and MPI's lose each other's updates, so a region has one kind. */
-    if (!spans_nodes || !window_for_segments())
+    if (!spans_nodes || reach.window == ENTRY_NO_WINDOW || !probe_trusts_atomics())
         flags |= ENTRY_CPU_ATOMICS;
     if (team->size < world.size)
         flags |= ENTRY_SUBTEAM;
-    if (window)
-        flags |= ENTRY_OWN_WINDOW;
     if (spans_nodes)
         progress_is_needed();
 
     node_share_segment(memory->segment);
-    *region_holding(id) = (struct holding){.data = memory->data, .team = team, .window = window};
+    *region_holding(id) = (struct holding){
+        .data = memory->data, .team = team, .window = window, .attachment = reach.attachment};
+    size_t lead = window ? window_lead(memory->data) : reach.shared_number;
     struct entry entry = {
-        .head = head_make(generation, window_lead(memory->data), memory->segment->index, flags),
+        .head = head_make(generation, lead, memory->segment->index, flags),
         .bytes = memory->bytes,
         .segment_offset = memory->segment_offset,
         .address = (uintptr_t)memory->segment->mapping.base + memory->segment_offset,
@@ -174,8 +164,11 @@ dtl_status region_withdraw(uint32_t id)
 {
     struct entry entry;
     entry_load(&table.rows[id].entry, &entry);
+    dtl_status status =
+        region_holding(id)->attachment ? gate_check("freeing a large array") : DTL_OK;
     /* This rank's own atomics may still be on their way through MPI. */
-    dtl_status status = flush_rank(world.rank);
+    if (status == DTL_OK)
+        status = flush_rank(world.rank);
     if (status != DTL_OK)
         return status;
     table_retire(&table, id);
@@ -195,7 +188,11 @@ SLOW_PATH static dtl_status publish_heap_segment(const struct segment *segment)
     if (!heap_regions[segment->index].published) {
         struct region_memory whole = {
             .data = segment->mapping.base, .bytes = segment->mapping.bytes, .segment = segment};
-        status = publish(&whole, ENTRY_PERMANENT, &heap_regions[segment->index].start);
+        dtl_gptr *start = &heap_regions[segment->index].start;
+        status = publish(&whole, ENTRY_PERMANENT, start);
+        heap_regions[segment->index].needs_attachment =
+            status == DTL_OK &&
+            head_window(table.rows[gptr_id(*start)].entry.head) == ENTRY_DYNAMIC_WINDOW;
         heap_regions[segment->index].published = status == DTL_OK;
     }
     pthread_mutex_unlock(&heap_lock);
@@ -210,11 +207,12 @@ dtl_status region_of_heap(const void *data, dtl_gptr *at)
                     "%p is not in this rank's heap; pass a block from dtl_heap_alloc, or use "
                     "dtl_at for an array and dtl_register for other memory",
                     data);
-    if (unlikely(!heap_regions[segment->index].published)) {
-        dtl_status status = publish_heap_segment(segment);
-        if (status != DTL_OK)
-            return status;
-    }
+    dtl_status status =
+        likely(heap_regions[segment->index].published) ? DTL_OK : publish_heap_segment(segment);
+    if (status == DTL_OK && heap_regions[segment->index].needs_attachment)
+        status = segment_window_reattach(segment);
+    if (status != DTL_OK)
+        return status;
     *at = gptr_advance(heap_regions[segment->index].start,
                        (uint64_t)((const char *)data - segment->mapping.base));
     return DTL_OK;

@@ -2,7 +2,7 @@
 #ifndef COMM_REGION_H
 #define COMM_REGION_H
 
-#include "allocator/segment.h"
+#include "allocator/span.h"
 #include "comm/table/table.h"
 #include "comm/window.h"
 
@@ -17,11 +17,19 @@ struct region_memory {
     size_t untouched_bytes; /* that the system has yet to supply, where that is known */
 };
 
+/* The memory as its segment maps it. Never empty: an empty array has a byte to spare. */
+static inline struct span region_range(const struct region_memory *memory)
+{
+    return span_of_range(memory->segment, memory->segment->mapping.base + memory->segment_offset,
+                         max_size(memory->bytes, 1));
+}
+
 /* What only this rank needs to know of a live region. */
 struct holding {
     void *data;
     struct team *team;     /* of a committed array */
     struct window *window; /* if it has its own */
+    void *attachment;      /* likewise */
     struct registration *registration;
 };
 
@@ -34,6 +42,8 @@ struct holding *region_holding(uint32_t id);
 
 /* Takes the lowest free id from `lowest` up that is even or odd as `lowest` is. */
 MUST_CHECK dtl_status region_take_id(uint32_t lowest, uint32_t *id);
+
+/* Also detaches what the region had attached. */
 void region_return_id(uint32_t id);
 
 /* An even id above all that are in use. */

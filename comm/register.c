@@ -9,6 +9,7 @@
 
 #include <dtl/register.h>
 
+#include "comm/probe.h"
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
@@ -145,7 +146,8 @@ static dtl_status describe(struct registration *registration, uint32_t generatio
                            struct entry *entry)
 {
     const struct parts *parts = registration->parts;
-    unsigned flags = ENTRY_REGISTERED | (needs_attachments() ? ENTRY_ATTACHED : ENTRY_CPU_ATOMICS) |
+    unsigned flags = ENTRY_REGISTERED | (needs_attachments() ? ENTRY_DYNAMIC_WINDOW : 0) |
+                     (needs_attachments() && probe_trusts_atomics() ? 0 : ENTRY_CPU_ATOMICS) |
                      (parts->count > 1 ? ENTRY_IN_PARTS : 0);
     *entry = (struct entry){.head = head_make(generation, 0, ENTRY_NO_SEGMENT, flags),
                             .bytes = total_bytes(parts),

@@ -36,9 +36,9 @@ bool windows_need_turns(void)
     return quirks.crashes_on_own_swap;
 }
 
-bool windows_garble_old_values(void)
+bool windows_mix_atomics(void)
 {
-    return quirks.garbles_old_values;
+    return quirks.mixes_atomics;
 }
 
 dtl_status window_open(struct window *window)
@@ -124,16 +124,26 @@ static bool may_have_window(const struct team *team)
     return window_for_segments() && !(quirks.confuses_teams && team->size < world.job_size);
 }
 
-struct window *window_reserve(const struct team *team)
+static struct window *reserve(const struct team *team, size_t most)
 {
     if (!may_have_window(team))
         return NULL;
     struct window *window = NULL;
-    if (reserved_count++ < world.settings.max_windows)
+    if (reserved_count++ < most)
         window = calloc(1, sizeof *window);
     if (!window)
         reserved_count--;
     return window;
+}
+
+struct window *window_reserve(const struct team *team)
+{
+    return reserve(team, world.settings.max_windows);
+}
+
+struct window *window_reserve_extra(void)
+{
+    return reserve(team_world(), SIZE_MAX);
 }
 
 void window_unreserve(struct window *window)
@@ -160,7 +170,7 @@ static void list_window(struct window *window)
     pthread_mutex_unlock(&list_lock);
 }
 
-dtl_status window_create(struct team *team, uint32_t id, void *data, size_t bytes,
+dtl_status window_create(struct team *team, uint64_t order, void *data, size_t bytes,
                          struct window **window)
 {
     static atomic_flag said = ATOMIC_FLAG_INIT;
@@ -183,9 +193,32 @@ dtl_status window_create(struct team *team, uint32_t id, void *data, size_t byte
     }
     counter_add(DTL_COUNT_WINDOWS, 1);
     team_hold(team);
-    (*window)->order = id;
+    (*window)->order = order;
     (*window)->team = team;
     list_window(*window);
+    return status;
+}
+
+dtl_status window_create_and_open(dtl_status own, uint64_t order, void *data, size_t bytes,
+                                  struct window **window)
+{
+    struct window *made = *window;
+    *window = NULL;
+    struct votes is_missing = {{!made}};
+    dtl_status status = agree_on(team_world(), OPERATION_COMMIT, 0, own, &is_missing);
+    if (status != DTL_OK || !made || is_missing.values[0]) {
+        window_unreserve(made);
+        return status;
+    }
+    status = window_create(team_world(), order, data, bytes, &made);
+    if (status != DTL_OK || !made)
+        return status;
+    status = agree(team_world(), OPERATION_COMMIT, window_open(made));
+    if (status == DTL_OK)
+        *window = made;
+    else if (status !=
+             DTL_ERR_TIMEOUT) /* or the ranks are out of step, and it waits for finalize */
+        window_destroy(made);
     return status;
 }
 
@@ -202,6 +235,11 @@ void window_destroy(struct window *window)
     window_unreserve(window);
 }
 
+dtl_status window_check_room(const struct window *window)
+{
+    return quirks_check_attachments(&quirks, window->attachments + 1);
+}
+
 dtl_status window_attach(struct window *window, void *data, size_t bytes)
 {
     dtl_status status = gate_check("registering memory");
@@ -215,10 +253,12 @@ dtl_status window_attach(struct window *window, void *data, size_t bytes)
     return status;
 }
 
-void window_detach(struct window *window, void *data)
+bool window_detach(struct window *window, void *data)
 {
-    if (CALL_MPI(MPI_Win_detach, window->handle, data) == DTL_OK)
+    bool done = CALL_MPI(MPI_Win_detach, window->handle, data) == DTL_OK;
+    if (done)
         window->attachments--;
     else
         log_line(LOG_WARN, "memory at %p stays registered: %s", data, error_cause());
+    return done;
 }

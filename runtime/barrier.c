@@ -3,12 +3,14 @@
 #include "comm/flush.h"
 #include "comm/world.h"
 
+#include "comm/segment_window.h"
 #include <dtl/mpi.h>
 
 static dtl_status barrier(struct team *team)
 {
     /* Programs touch memory between barriers, so this is where it gets its huge pages. */
     collapse_pending();
+    segment_windows_trim();
     return agree(team, OPERATION_BARRIER, flush_rank(FLUSH_EVERY_RANK));
 }
 

@@ -1,11 +1,12 @@
 /* Start-up and shutdown: hands each lower layer its settings. */
 #include "comm/agree.h"
 #include "comm/comm.h"
+#include "comm/commit.h"
 #include "comm/ending.h"
 #include "comm/node.h"
+#include "comm/probe.h"
 #include "comm/progress.h"
 #include "comm/ranks.h"
-#include "comm/region.h"
 #include "runtime/array.h"
 #include "runtime/launcher.h"
 #include "runtime/settings.h"
@@ -115,20 +116,13 @@ static dtl_status compare_settings(const struct settings *settings)
     return DTL_OK;
 }
 
-static dtl_status register_fixed_heap(void)
-{
-    dtl_gptr unused;
-    return region_of_heap(segment_at(0)->mapping.base, &unused);
-}
-
 static dtl_status start_allocator(struct settings *settings)
 {
     settings->allocator.ranks_on_node = node.ranks_on_machine;
     settings->allocator.shared = node.size > 1;
-    dtl_status own = allocator_start(&settings->allocator);
-    if (own == DTL_OK && settings->allocator.fixed_heap)
-        own = register_fixed_heap();
-    return agree(team_world(), OPERATION_INIT, own);
+    settings->allocator.pinning = probe_found_pinning() && !node_is_world();
+    dtl_status status = agree(team_world(), OPERATION_INIT, allocator_start(&settings->allocator));
+    return status == DTL_OK && settings->allocator.fixed_heap ? commit_fixed_heap() : status;
 }
 
 /* `parsed` is the status of reading `settings`, which peers have yet to learn. */

@@ -173,6 +173,26 @@ static bool set_progress(const char *text, struct settings *settings)
     return choice != NULL;
 }
 
+static bool set_pinning(const char *text, struct settings *settings)
+{
+    static const struct choice choices[] = {
+        {"auto", PINNING_AUTO}, {"on", PINNING_ON}, {"off", PINNING_OFF}, {NULL, 0}};
+    const struct choice *choice = choose(text, choices);
+    if (choice)
+        settings->comm.pinning = (enum pinning_policy)choice->value;
+    return choice != NULL;
+}
+
+static bool set_atomics(const char *text, struct settings *settings)
+{
+    static const struct choice choices[] = {
+        {"auto", ATOMICS_AUTO}, {"mpi", ATOMICS_BY_MPI}, {"owner", ATOMICS_BY_OWNER}, {NULL, 0}};
+    const struct choice *choice = choose(text, choices);
+    if (choice)
+        settings->comm.atomics = (enum atomics_policy)choice->value;
+    return choice != NULL;
+}
+
 static bool set_max_transfer_size(const char *text, struct settings *settings)
 {
     return parse_positive_size(text, &settings->comm.max_message_bytes);
@@ -222,6 +242,16 @@ static uint64_t dynamic_registration_value(const struct settings *settings)
 static uint64_t transport_value(const struct settings *settings)
 {
     return settings->comm.transport;
+}
+
+static uint64_t pinning_value(const struct settings *settings)
+{
+    return settings->comm.pinning;
+}
+
+static uint64_t atomics_value(const struct settings *settings)
+{
+    return settings->comm.atomics;
 }
 
 static uint64_t max_transfer_size_value(const struct settings *settings)
@@ -316,6 +346,22 @@ static const struct setting table[] = {
         .allowed = "auto, thread or off",
         .purpose = "Whether a thread drives MPI while the program computes",
         .parse = set_progress,
+    },
+    {
+        .name = "DTL_PINNING",
+        .default_text = "auto",
+        .allowed = "auto, on or off",
+        .purpose = "Whether registering memory with MPI is taken to pin it",
+        .parse = set_pinning,
+        .shared_value = pinning_value,
+    },
+    {
+        .name = "DTL_ATOMICS",
+        .default_text = "auto",
+        .allowed = "auto, mpi or owner",
+        .purpose = "Who applies atomics to memory that other nodes reach",
+        .parse = set_atomics,
+        .shared_value = atomics_value,
     },
     {
         .name = "DTL_MAX_TRANSFER_SIZE",

@@ -9,6 +9,7 @@
 #include "util/log.h"
 #include "util/size_text.h"
 
+#include "comm/probe.h"
 #include <inttypes.h>
 #include <pthread.h>
 #include <stdarg.h>
@@ -131,8 +132,18 @@ static void print_pages_in_use(void)
     print_pages("pages in use", &tally);
 }
 
+static void print_network(void)
+{
+    struct probe_report report;
+    probe_describe(&report);
+    struct line line = {0};
+    append(&line, "network: %s; %s", report.pinning, report.atomics);
+    print_line(&line);
+}
+
 void stats_print(void)
 {
+    print_network();
     print_counters();
     print_heap();
     print_pages_in_use();

@@ -5,6 +5,8 @@
 #include "shmem/order.h"
 #include "shmem/region.h"
 
+#include <dtl/runtime.h>
+
 #include <string.h>
 
 #define HUGE_PAGE ((size_t)2 << 20)
@@ -21,16 +23,43 @@ static size_t round_up(size_t value, size_t unit)
     return (value + unit - 1) & ~(unit - 1);
 }
 
+/* Collective. NULL if there is no memory. */
+static dtl_array *allocate_array(const char *call, size_t bytes)
+{
+    dtl_array *array;
+    dtl_status status = dtl_alloc(bytes, NULL, &array);
+    if (status != DTL_ERR_NO_MEMORY)
+        require_dtl(call, status);
+    return array;
+}
+
+static size_t padding_of(const dtl_array *array, size_t alignment)
+{
+    return -(uintptr_t)dtl_data(array) & (alignment - 1);
+}
+
+/* Collective. Spare room costs nothing unless it is pinned, and huge pages are aligned without. */
+static dtl_array *allocate_aligned(const char *call, size_t bytes, size_t alignment)
+{
+    if (dtl_registration_pins() && alignment == HUGE_PAGE) {
+        dtl_array *array = allocate_array(call, bytes);
+        /* The PEs pass the same number only if all are aligned. */
+        if (!array ||
+            (group_agrees(call, world, padding_of(array, alignment) ? (uint64_t)job.pe + 1 : 0) &&
+             padding_of(array, alignment) == 0))
+            return array;
+        require_dtl(call, dtl_free(array));
+    }
+    return allocate_array(call, bytes + alignment);
+}
+
 /* Collective. The base is aligned on every PE, so an aligned offset is an aligned address. */
 static char *add_chunk(const char *call, size_t bytes, size_t alignment, size_t taken)
 {
-    dtl_array *array;
-    dtl_status status = dtl_alloc(bytes + alignment, NULL, &array);
-    if (status == DTL_ERR_NO_MEMORY)
+    dtl_array *array = allocate_aligned(call, bytes, alignment);
+    if (!array)
         return NULL;
-    require_dtl(call, status);
-    char *base = dtl_data(array);
-    base += -(uintptr_t)base & (alignment - 1);
+    char *base = (char *)dtl_data(array) + padding_of(array, alignment);
     region_add(call, array, base, bytes);
     blocks_add_chunk(call, base, bytes, taken);
     heap_bytes += bytes;
@@ -52,8 +81,11 @@ static void drop_empty_chunks(const char *call)
 }
 
 /* Doubles with each chunk, which keeps the regions few, but never more than doubles the heap. */
-static size_t growth_step(void)
+static size_t growth_step(size_t needed)
 {
+    if (dtl_registration_pins()) /* all of a chunk then takes memory, so it adds a quarter at most
+                                  */
+        return heap_bytes / 4 / needed * needed;
     size_t step = FIRST_CHUNK;
     for (size_t i = 0; i < chunk_count && step <= heap_bytes / 2; i++)
         step *= 2;
@@ -63,7 +95,7 @@ static size_t growth_step(void)
 static void *take_from_new_chunk(const char *call, size_t bytes, size_t alignment)
 {
     drop_empty_chunks(call);
-    size_t needed = round_up(bytes, HUGE_PAGE), step = growth_step();
+    size_t needed = round_up(bytes, HUGE_PAGE), step = growth_step(needed);
     char *block = NULL;
     if (needed < step && alignment == HUGE_PAGE)
         block = add_chunk(call, step, alignment, bytes);

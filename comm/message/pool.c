@@ -178,6 +178,7 @@ dtl_status pool_locate(struct buffer_place place, struct buffer **buffer)
                     "the message is in memory of rank %d, and stays queued: %s, or set "
                     "DTL_TRANSPORT=mpi",
                     owner->rank, error_cause());
+    node_catch_up(owner);
     *buffer = (void *)(segment + place.offset);
     __builtin_prefetch(buffer_data(*buffer)); /* overlaps its miss with the header's */
     return DTL_OK;

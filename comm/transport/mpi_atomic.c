@@ -1,4 +1,5 @@
 #include "comm/flush.h"
+#include "comm/probe.h"
 #include "comm/transport/mpi.h"
 #include "comm/transport/staging.h"
 #include "comm/word.h"
@@ -19,12 +20,6 @@ MPI_Op mpi_op_of(dtl_op op)
         [DTL_MIN] = MPI_MIN, [DTL_MAX] = MPI_MAX,  [DTL_SWAP] = MPI_REPLACE, [DTL_LOAD] = MPI_NO_OP,
     };
     return ops[op];
-}
-
-bool mpi_has_atomic(dtl_type type, dtl_op op)
-{
-    /* MPICH 4.0 and Open MPI 4.1's rdma component compare unsigned integers as signed. */
-    return (op != DTL_MIN && op != DTL_MAX) || (type != DTL_UINT32 && type != DTL_UINT64);
 }
 
 static dtl_status fetch_and_update(const struct target *at, dtl_type type, dtl_op op,
@@ -92,7 +87,7 @@ dtl_status mpi_atomic(const struct target *at, dtl_type type, dtl_op op, const v
     mpi_announce(at, 1, at->bytes);
     union word value = word_read(operand, type);
     union word seen = {.u64 = 0};
-    if (!mpi_has_atomic(type, op))
+    if (!probe_trusts_atomic(ON_ONE_WORD, type, op))
         status = update_by_loop(at, type, op, value, &seen);
     else if (old || op == DTL_LOAD || !update_from_ring(at, type, op, operand, &status))
         status = fetch_and_update(at, type, op, value, &seen);

@@ -1,6 +1,7 @@
 /* Many extents of one target in few MPI calls, through derived types. */
 #include "comm/flush.h"
 #include "comm/node.h"
+#include "comm/probe.h"
 #include "comm/transport/mpi.h"
 #include "comm/word.h"
 
@@ -183,16 +184,20 @@ static dtl_status update_singly(const struct target *target, struct extents exte
     return status;
 }
 
+bool mpi_updates_singly(const struct target *target, dtl_type type, dtl_op op, bool fetches)
+{
+    const struct team *team = target->window->team;
+    /* A chunk may come down to one word, so that form must be right too. */
+    return !probe_trusts_atomic(ON_ONE_WORD, type, op) ||
+           !probe_trusts_atomic(fetches ? FETCHING_MANY_WORDS : ON_MANY_WORDS, type, op) ||
+           (windows_mix_atomics() && probe_found_pinning() && team->node_count == team->size);
+}
+
 dtl_status mpi_update(const struct target *target, struct extents extents, dtl_type type, dtl_op op,
                       const void *operands, void *old)
 {
-    if (!mpi_has_atomic(type, op))
+    if (mpi_updates_singly(target, type, op, old))
         return update_singly(target, extents, type, op, operands, old);
-    if (old && op != DTL_LOAD && windows_garble_old_values()) {
-        struct target plain = *target;
-        plain.transport = &mpi_transport; /* where turns are taken, the caller has one */
-        return update_singly(&plain, extents, type, op, operands, old);
-    }
     dtl_status status = DTL_OK;
     struct chunk chunk;
     for (size_t i = 0, done = 0; i < extents.count && status == DTL_OK;

@@ -1,6 +1,7 @@
 #include "comm/transport/mpi_turns.h"
 
 #include "comm/locate.h"
+#include "comm/probe.h"
 #include "comm/transport/mpi.h"
 #include "comm/word.h"
 
@@ -63,7 +64,7 @@ static dtl_status atomic_in_turn(const struct target *at, dtl_type type, dtl_op 
     dtl_status status = take_turn(at->rank);
     if (status != DTL_OK)
         return status;
-    return end_turn(at, mpi_has_atomic(type, op)
+    return end_turn(at, probe_trusts_atomic(ON_ONE_WORD, type, op)
                             ? mpi_atomic(at, type, op, operand, old)
                             : load_then_store(at, type, op, NULL, operand, old));
 }
@@ -82,7 +83,7 @@ static dtl_status compare_swap_in_turn(const struct target *at, dtl_type type, c
 static dtl_status update_in_turn(const struct target *target, struct extents extents, dtl_type type,
                                  dtl_op op, const void *operands, void *old)
 {
-    if (!needs_turn(type, op) || !mpi_has_atomic(type, op)) /* or each word takes its own */
+    if (!needs_turn(type, op) || mpi_updates_singly(target, type, op, old)) /* each in its turn */
         return mpi_update(target, extents, type, op, operands, old);
     dtl_status status = take_turn(target->rank);
     if (status != DTL_OK)

@@ -26,6 +26,12 @@ int dtl_size(void); /* 0 while DTL is not running */
 int dtl_shares_memory(int rank);
 
 /*
+ * 1 if the network pins what is registered, alike on every rank; else 0. An array then gets all its
+ * pages when it becomes global, so first touch must come before that, and unused room costs memory.
+ */
+int dtl_registration_pins(void);
+
+/*
  * Collective. Completes what any thread of any rank issued before it, and orders plain loads and
  * stores too.
  */

@@ -62,6 +62,7 @@ WRAP_RELEASE(HELD_BLOCKS, 0, MPI_Comm_free_keyval, MPI_ERR_OTHER, int *)
 MAKES(FAULT_FATAL, MPI_Comm_dup, MPI_Comm, MPI_Comm *)
 MAKES(FAULT_FATAL, MPI_Comm_split_type, MPI_Comm, int, int, MPI_Info, MPI_Comm *)
 AWAITED(MPI_Allgather, SEND_BUFFER, RECEIVE_BUFFER, MPI_Comm)
+AWAITED(MPI_Sendrecv_replace, RECEIVE_BUFFER, int, int, ENVELOPE, MPI_Status *)
 AWAITED(MPI_Allreduce, const void *, RECEIVE_BUFFER, MPI_Op, MPI_Comm)
 
 MAKES(FAULT_FATAL, MPI_Comm_idup, MPI_Comm, MPI_Comm *, MPI_Request *)
@@ -95,8 +96,7 @@ WRAP_RELEASE(HELD_BLOCKS, 0, MPI_Cancel, MPI_ERR_OTHER, MPI_Request *)
 LOCAL(MPI_Isend, SEND_BUFFER, ENVELOPE, MPI_Request *)
 LOCAL(MPI_Issend, SEND_BUFFER, ENVELOPE, MPI_Request *)
 LOCAL(MPI_Irecv, RECEIVE_BUFFER, ENVELOPE, MPI_Request *)
-LOCAL(MPI_Improbe, ENVELOPE, int *, MPI_Message *, MPI_Status *)
-AWAITED(MPI_Imrecv, RECEIVE_BUFFER, MPI_Message *, MPI_Request *)
+LOCAL(MPI_Iprobe, ENVELOPE, int *, MPI_Status *)
 
 /* A rank whose MPI_Win_create failed waits a while for the others. This spares the test that. */
 static _Thread_local bool hurried;

@@ -19,7 +19,8 @@ int main(void)
     pthread_sigmask(SIG_BLOCK, &wake, NULL);
     test_start();
     pid_t target = (pid_t)job_max(dtl_rank() == 1 ? getpid() : 0);
-    dtl_array *array = zeroed_array(PUTS * sizeof(uint64_t));
+    /* With a window of its own: Open MPI 5 asks the target about a dynamic one at each put. */
+    dtl_array *array = zeroed_array(LARGE_ARRAY);
     static uint64_t values[PUTS];
     static dtl_request requests[PUTS];
     if (dtl_rank() == 0) { /* MPI may set up its connection at the first access */

@@ -38,7 +38,7 @@ static void grows_untouched_and_gives_back(void)
     char *small = shmem_malloc(100), *large = shmem_malloc(100 * MIB);
     dtl_page_info pages;
     CHECK_OK(dtl_query_pages(large, 100 * MIB, &pages));
-    CHECK_EQUAL(pages.resident_bytes, 0);
+    CHECK_EQUAL(pages.resident_bytes, dtl_registration_pins() ? 100 * MIB : 0);
     shmem_sync_all(); /* before a neighbour touches them */
     check_symmetric(large, 100 * MIB);
     shmem_free(large);
