@@ -1,6 +1,6 @@
 # install, uninstall and dist.
 
-.PHONY: install uninstall dist
+.PHONY: install install-cmake uninstall dist
 
 PREFIX ?= /usr/local
 BINDIR ?= $(PREFIX)/bin
@@ -28,8 +28,11 @@ install_library = \
 uninstall_library = \
     $(call uninstall_files,$(LIBDIR),$(addprefix lib$1.,a so so.$(SOVERSION) so.$(VERSION)))
 
-TEMPLATE_NAMES := VERSION SOVERSION PREFIX LIBDIR INCLUDEDIR RPATH LIBRARY_LIBS MPICC_PATH MPIEXEC
+TEMPLATE_NAMES := VERSION SOVERSION PREFIX LIBDIR INCLUDEDIR RPATH LIBRARY_LIBS MPICC_PATH MPIEXEC \
+    MPI_LIBRARY
 MPICC_PATH = $(call have,$(MPICC))
+# Empty where the library cannot be loaded, as in a cross build.
+MPI_LIBRARY = $(shell ldd $(LIBDTL) 2>/dev/null | awk '$$1 ~ /^libmpi/ { print $$3; exit }')
 install_template = install -d $(call staged,$1) && \
     sed $(foreach name,$(TEMPLATE_NAMES),-e $(call quote,s|@$(name)@|$($(name))|g)) $2 \
     >$(call staged,$1/$(notdir $(2:.in=))) && chmod 644 $(call staged,$1/$(notdir $(2:.in=)))
@@ -40,12 +43,14 @@ $(TOOLS): $(BUILD)/tool-rpath
 
 HEADERS := $(wildcard include/dtl/*.h)
 
-install: all
+install: all install-cmake
 	$(call install_library,dtl)
 	$(call install_files,644,$(INCLUDEDIR),include/dtl.h)
 	$(call install_files,644,$(INCLUDEDIR)/dtl,$(HEADERS))
 	$(call install_files,755,$(BINDIR),$(BUILD)/bin/dtl-info)
 	$(call install_template,$(LIBDIR)/pkgconfig,packaging/dtl.pc.in)
+
+install-cmake: $(LIBDTL)
 	$(call install_template,$(LIBDIR)/cmake/dtl,packaging/dtl-config.cmake.in)
 	$(call install_template,$(LIBDIR)/cmake/dtl,packaging/dtl-config-version.cmake.in)
 

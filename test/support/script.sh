@@ -51,3 +51,10 @@ code_blocks() {
         /^```/ { file = $0 == "```c" ? stem "-" FNR ".c" : ""; next }
         file { print >file }' "$1"
 }
+
+# other_mpi: sets `other` to Debian's suffix for the MPI that $BUILD does not use, or skips.
+other_mpi() {
+    other=openmpi
+    [[ $MPI_FAMILY != openmpi ]] || other=mpich
+    need "mpicc.$other"
+}
