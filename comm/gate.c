@@ -8,13 +8,27 @@
 enum { MOST_TRIES = 10 };
 
 static int thread_level;
+static bool has_world;
+static pthread_t starter;
 /* Recursive, because MPI calls back into DTL when a communicator is freed. */
 static pthread_mutex_t turn = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
 
-void gate_start(void)
+/*
+ * A communicator does not tell its session, and so not that session's thread level. MPI 4.1 lets
+ * MPI_Query_thread answer there. MPICH gives the level that all its sessions share. Open MPI 5.0
+ * gives MPI_THREAD_SINGLE, and a session does leave its ompi_mpi_thread_multiple unset.
+ */
+void gate_start(bool world_model)
 {
+    has_world = world_model;
+    starter = pthread_self();
     if (MPI_Query_thread(&thread_level) != MPI_SUCCESS)
         thread_level = MPI_THREAD_SINGLE;
+}
+
+bool gate_has_world(void)
+{
+    return has_world;
 }
 
 bool gate_is_concurrent(void)
@@ -29,9 +43,13 @@ bool gate_takes_turns(void)
 
 bool gate_admits(void)
 {
+    if (thread_level >= MPI_THREAD_SERIALIZED)
+        return true;
+    /* Only the world model has a main thread, and Open MPI 5.0 crashes if asked without it. */
+    if (!has_world)
+        return pthread_equal(pthread_self(), starter);
     int is_main = 0;
-    return thread_level >= MPI_THREAD_SERIALIZED ||
-           (MPI_Is_thread_main(&is_main) == MPI_SUCCESS && is_main);
+    return MPI_Is_thread_main(&is_main) == MPI_SUCCESS && is_main;
 }
 
 dtl_status gate_check(const char *purpose)
@@ -41,6 +59,12 @@ dtl_status gate_check(const char *purpose)
 
 dtl_status gate_refuse(const char *purpose)
 {
+    if (!has_world)
+        return fail(DTL_ERR_STATE,
+                    "%s needs MPI, which reports no support for threads in this session; make the "
+                    "call on the thread that started DTL, or first call MPI_Init_thread for "
+                    "MPI_THREAD_MULTIPLE",
+                    purpose);
     return fail(DTL_ERR_STATE,
                 "%s needs MPI, which at %s only the main thread may call; make the call there, or "
                 "start MPI with MPI_THREAD_MULTIPLE",

@@ -9,8 +9,11 @@
 
 #include <mpi.h>
 
-/* MPI is running. */
-void gate_start(void);
+/* MPI is running: by MPI_Init if `world_model`, else only in the program's sessions. */
+void gate_start(bool world_model);
+
+/* Whether MPI_COMM_WORLD and MPI_COMM_SELF may be used, and MPI_Finalize will come. */
+bool gate_has_world(void);
 
 /* Whether threads may call MPI at the same time. */
 bool gate_is_concurrent(void);

@@ -2,7 +2,10 @@
 
 #include <dtl/runtime.h>
 
-struct world world = {.rank = -1};
+#include <limits.h>
+#include <stdlib.h>
+
+struct world world = {.comm = MPI_COMM_NULL, .rank = -1};
 
 static MPI_Comm duplicate(MPI_Comm comm)
 {
@@ -10,6 +13,19 @@ static MPI_Comm duplicate(MPI_Comm comm)
     REQUIRE_MPI(MPI_Comm_dup, comm, &copy);
     REQUIRE_MPI(MPI_Comm_set_errhandler, copy, MPI_ERRORS_RETURN);
     return copy;
+}
+
+static bool has_comm_world(int size)
+{
+    /* MPICH 4.0 derives a session's larger communicators from it, and frees it with the session. */
+    return gate_has_world() || (IS_MPICH_UP_TO_4_0 && size > 1);
+}
+
+/* A session of DTL's own could tell, but opening one changes how Open MPI 5.0 treats threads. */
+static int launched_size(void)
+{
+    const char *size = getenv("OMPI_COMM_WORLD_SIZE");
+    return size ? (int)strtol(size, NULL, 10) : INT_MAX;
 }
 
 dtl_status world_start(MPI_Comm comm, const struct comm_settings *settings)
@@ -22,7 +38,11 @@ dtl_status world_start(MPI_Comm comm, const struct comm_settings *settings)
                     size, 1 << WORLD_RANK_BITS);
     world.comm = duplicate(comm);
     REQUIRE_MPI(MPI_Comm_rank, world.comm, &world.rank);
-    REQUIRE_MPI(MPI_Comm_size, MPI_COMM_WORLD, &world.job_size);
+    world.has_comm_world = has_comm_world(size);
+    if (world.has_comm_world)
+        REQUIRE_MPI(MPI_Comm_size, MPI_COMM_WORLD, &world.job_size);
+    else
+        world.job_size = launched_size();
     world.settings = *settings;
     world.size = size;
     return DTL_OK;
@@ -31,7 +51,7 @@ dtl_status world_start(MPI_Comm comm, const struct comm_settings *settings)
 void world_stop(void)
 {
     (void)CALL_MPI(MPI_Comm_free, &world.comm);
-    world = (struct world){.rank = -1};
+    world = (struct world){.comm = MPI_COMM_NULL, .rank = -1};
 }
 
 MPI_Comm world_duplicate(void)

@@ -8,11 +8,18 @@
 /* A rank must fit beside a status in one vote of an agreement. */
 enum { WORLD_RANK_BITS = 24 };
 
+#if defined(MPICH_NUMVERSION) && MPICH_NUMVERSION < 40100000
+#define IS_MPICH_UP_TO_4_0 true
+#else
+#define IS_MPICH_UP_TO_4_0 false
+#endif
+
 struct world {
     MPI_Comm comm; /* private, returns errors; for start-up and for making others */
     int rank;
     int size;     /* 0 while DTL is not running */
-    int job_size; /* of MPI_COMM_WORLD */
+    int job_size; /* of MPI_COMM_WORLD; without it, the launcher's count or INT_MAX */
+    bool has_comm_world;
     struct comm_settings settings;
 };
 

@@ -9,6 +9,7 @@
 #include "comm/ranks.h"
 #include "runtime/array.h"
 #include "runtime/launcher.h"
+#include "runtime/mpi_library.h"
 #include "runtime/settings.h"
 #include "runtime/stats.h"
 #include "util/counters.h"
@@ -30,8 +31,12 @@ static int finalize_key = MPI_KEYVAL_INVALID;
 static void end_job(void)
 {
     int ended = 1;
-    if (MPI_Finalized(&ended) == MPI_SUCCESS && !ended && gate_admits())
+    if (!gate_has_world()) {
+        if (world.comm != MPI_COMM_NULL && gate_admits())
+            MPI_Abort(world.comm, EXIT_FAILURE);
+    } else if (MPI_Finalized(&ended) == MPI_SUCCESS && !ended && gate_admits()) {
         MPI_Abort(MPI_COMM_WORLD, EXIT_FAILURE);
+    }
 }
 
 static dtl_status stop(void)
@@ -82,9 +87,10 @@ static int on_mpi_finalize(MPI_Comm comm, int key, void *value, void *unused)
     return MPI_SUCCESS;
 }
 
+/* The end of a session calls nothing back. */
 static dtl_status watch_mpi_finalize(void)
 {
-    if (finalize_key != MPI_KEYVAL_INVALID)
+    if (finalize_key != MPI_KEYVAL_INVALID || !gate_has_world())
         return DTL_OK;
     dtl_status status = CALL_MPI(MPI_Comm_create_keyval, MPI_COMM_NULL_COPY_FN, on_mpi_finalize,
                                  &finalize_key, NULL);
@@ -140,7 +146,6 @@ static dtl_status start_layers(MPI_Comm comm, struct settings *settings, dtl_sta
 static dtl_status start(MPI_Comm comm)
 {
     struct settings settings;
-    gate_start();
     dtl_status status = ranks_check_comm(comm);
     if (status != DTL_OK)
         return status;
@@ -186,24 +191,9 @@ static void end_unused_mpi(int exit_status, void *starter)
         MPI_Finalize();
 }
 
-static dtl_status ensure_mpi(bool may_start)
+static dtl_status start_mpi(void)
 {
     static pid_t starter;
-    int started = 0;
-    int ended = 0;
-    if (deserted)
-        return fail(DTL_ERR_STATE, "an earlier start or stop timed out, so the ranks are out of "
-                                   "step; end the program");
-    if (MPI_Finalized(&ended) != MPI_SUCCESS || MPI_Initialized(&started) != MPI_SUCCESS)
-        gate_require(fail(DTL_ERR_MPI, "MPI cannot say whether it is running"));
-    if (ended)
-        return fail(DTL_ERR_STATE,
-                    "MPI has ended and cannot start again; to use DTL more than once, call "
-                    "MPI_Init_thread before the first dtl_init and MPI_Finalize at the end");
-    if (started)
-        return DTL_OK;
-    if (!may_start)
-        return fail(DTL_ERR_STATE, "MPI is not running; call MPI_Init_thread first");
     int provided;
     if (MPI_Init_thread(NULL, NULL, MPI_THREAD_MULTIPLE, &provided) != MPI_SUCCESS)
         return fail(DTL_ERR_MPI, "MPI_Init_thread failed; check the MPI library's own output");
@@ -213,13 +203,65 @@ static dtl_status ensure_mpi(bool may_start)
     return DTL_OK;
 }
 
+/* MPI cannot be asked whether a session is open, so any handle that one could give is trusted. */
+static bool may_be_of_session(MPI_Comm comm)
+{
+#ifdef MPI_SESSION_NULL /* Open MPI 5.0 has sessions, though its MPI_VERSION is 3 */
+    return comm && comm != MPI_COMM_NULL && comm != MPI_COMM_WORLD && comm != MPI_COMM_SELF;
+#else
+    (void)comm;
+    return false;
+#endif
+}
+
+/*
+ * MPICH 4.0 opens its network with the first communicator of several ranks, and until then any call
+ * that makes progress crashes. In a job of one process, only MPI_Init opens it.
+ */
+static bool session_needs_world(MPI_Comm comm)
+{
+    int size = 0;
+    return IS_MPICH_UP_TO_4_0 && launcher_job_size() <= 1 &&
+           MPI_Comm_size(comm, &size) == MPI_SUCCESS && size == 1;
+}
+
+static dtl_status ensure_mpi(const MPI_Comm *comm)
+{
+    int started = 0;
+    int ended = 0;
+    if (deserted)
+        return fail(DTL_ERR_STATE, "an earlier start or stop timed out, so the ranks are out of "
+                                   "step; end the program");
+    dtl_status status = mpi_library_check();
+    if (status != DTL_OK)
+        return status;
+    if (MPI_Finalized(&ended) != MPI_SUCCESS || MPI_Initialized(&started) != MPI_SUCCESS)
+        gate_require(fail(DTL_ERR_MPI, "MPI cannot say whether it is running"));
+    bool only_sessions = (!started || ended) && comm && may_be_of_session(*comm);
+    if (ended && !only_sessions)
+        return fail(DTL_ERR_STATE,
+                    "MPI has ended and cannot start again; to use DTL more than once, call "
+                    "MPI_Init_thread before the first dtl_init and MPI_Finalize at the end");
+    if (!started && !only_sessions)
+        status = comm ? fail(DTL_ERR_STATE, "MPI is not running; call MPI_Init_thread first, or "
+                                            "pass a communicator of an MPI session")
+                      : start_mpi();
+    if (!started && only_sessions && !running && session_needs_world(*comm)) {
+        status = start_mpi();
+        only_sessions = false;
+    }
+    if (status == DTL_OK && !running)
+        gate_start(!only_sessions);
+    return status;
+}
+
 /* A nested start on other ranks, or in another order, would renumber them under the first. */
 static dtl_status check_same_ranks(MPI_Comm comm)
 {
     int comparison = MPI_UNEQUAL;
     dtl_status status = ranks_check_comm(comm);
     if (status == DTL_OK)
-        status = CALL_MPI(MPI_Comm_compare, comm, world.comm, &comparison);
+        status = CALL_MPI(MPI_Comm_compare, world.comm, comm, &comparison);
     if (status == DTL_OK && comparison != MPI_CONGRUENT)
         return fail(DTL_ERR_STATE, "DTL is already running on other ranks than these; call "
                                    "dtl_finalize first, or use the communicator as a team");
@@ -230,7 +272,7 @@ static dtl_status check_same_ranks(MPI_Comm comm)
 static dtl_status enter(const MPI_Comm *comm)
 {
     pthread_mutex_lock(&lock);
-    dtl_status status = ensure_mpi(!comm);
+    dtl_status status = running && !comm ? DTL_OK : ensure_mpi(comm);
     if (status == DTL_OK && !running)
         status = start(comm ? *comm : MPI_COMM_WORLD);
     else if (status == DTL_OK && comm)
@@ -264,7 +306,7 @@ static dtl_status leave(void)
         status = stop();
     if (!running)
         depth--;
-    if (status == DTL_OK && owns_mpi && MPI_Finalize() != MPI_SUCCESS)
+    if (status == DTL_OK && owns_mpi && gate_has_world() && MPI_Finalize() != MPI_SUCCESS)
         return fail(DTL_ERR_MPI, "MPI_Finalize failed; check the MPI library's own output");
     return status;
 }

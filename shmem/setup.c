@@ -91,7 +91,10 @@ static void start(const char *call, int requested_level)
     }
     require_dtl(call, dtl_init());
     job = (struct job){true, environment_debug(), dtl_rank(), dtl_size()};
-    int mpi_size;
+    int mpi_size, has_world;
+    require_mpi(call, MPI_Initialized(&has_world));
+    if (!has_world)
+        die(call, "DTL runs in an MPI session, and PEs are ranks of MPI_COMM_WORLD; call MPI_Init");
     require_mpi(call, MPI_Comm_size(MPI_COMM_WORLD, &mpi_size));
     if (mpi_size != job.pe_count)
         die(call, "DTL runs on only part of MPI_COMM_WORLD; start it with dtl_init, or not at all");

@@ -12,7 +12,14 @@
 
 DTL_BEGIN_DECLS
 
-/* As dtl_init, on the ranks of `comm`, which dtl_rank() then numbers. MPI must be running. */
+/*
+ * As dtl_init, on the ranks of `comm`, which dtl_rank() then numbers. MPI must be running, by
+ * MPI_Init or in the session that `comm` comes from. Teams must then come from that session too,
+ * and dtl_finalize must come before MPI_Session_finalize, and before any MPI_Finalize.
+ *
+ * The thread level is the one that MPI_Query_thread gives, which without MPI_Init is
+ * MPI_THREAD_SINGLE in Open MPI 5.0. Without MPI_Init, the caller counts as the main thread.
+ */
 dtl_status dtl_init_comm(MPI_Comm comm);
 
 /* Only members can reach the array. The communicator may be freed afterwards. */
