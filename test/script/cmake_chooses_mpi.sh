@@ -8,8 +8,10 @@ need "mpicxx.$other" "mpifort.$other"
 [[ -z $SANITIZE ]] || skip "CMake's programs are not built with the sanitizer"
 
 prefix=$scratch/prefix
-make -s BUILD="$BUILD" -o "$BUILD/lib/libdtl.so.$VERSION" install-cmake PREFIX="$prefix"
+mkdir -p "$prefix/lib"
 cp -a "$BUILD"/lib/libdtl.so* "$prefix/lib"
+# A make in $BUILD would record this test's environment there.
+make -s BUILD="$prefix" -o "$prefix/lib/libdtl.so.$VERSION" install-cmake PREFIX="$prefix"
 cp -a include "$prefix"
 
 # The other MPI is the one that FindMPI would take if left alone.

@@ -12,6 +12,8 @@ beside=test/install/beside_mpi.c
 use_dtl=(-Iinclude -Ishmem/include "-L$lib" "-Wl,-rpath,$lib" "-Wl,--no-as-needed" -o "$program")
 read -ra libraries <"$BUILD/libraries"
 own_mpi=$(ldd "$lib/libdtl.so" | awk '$1 ~ /^libmpi/ { print $3; exit }')
+# Both MPIs may need UCX, and DTL's has the newer one.
+use_dtl+=("-Wl,--disable-new-dtags,-rpath,${own_mpi%/*}")
 
 # refused WORDS COMMAND...: it ends with status 1 and one line.
 refused() {
@@ -28,7 +30,7 @@ refused() {
 refused 'two MPI libraries' "$program"
 
 # DTL's MPI comes first, so the program's own calls would crash before it reaches DTL.
-"mpicc.$other" $beside "${use_dtl[@]}" "$own_mpi" "-Wl,-rpath,${own_mpi%/*}" -ldtl
+"mpicc.$other" $beside "${use_dtl[@]}" "$own_mpi" -ldtl
 refused 'two MPI libraries' "$program"
 
 "mpicc.$other" test/programs/shmem_portable.c "${use_dtl[@]}" -ldtl-shmem -ldtl
