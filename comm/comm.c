@@ -16,6 +16,7 @@ dtl_status comm_connect(MPI_Comm comm, const struct comm_settings *settings)
 {
     dtl_status status = world_start(comm, settings);
     if (status == DTL_OK) {
+        ending_prepare();
         agree_reset();
         teams_start();
     }
@@ -39,7 +40,6 @@ static dtl_status start_services(void)
 dtl_status comm_start(MPI_Comm comm)
 {
     dtl_status status = agree(team_world(), OPERATION_INIT, node_start());
-    ending_note_job();
     if (status == DTL_OK)
         status = teams_complete(comm);
     if (status == DTL_OK)

@@ -1,16 +1,18 @@
-/* Keeps MPI_Finalize from hanging where the MPI library would. */
+/*
+ * Keeps MPI_Finalize from hanging on MPICH before 4.2 with UCX over TCP.
+ *
+ * There a rank asks each peer that it has sent to for an acknowledgement, waits for those, and then
+ * blocks in the launcher's barrier, where it answers nobody. So a peer that asks later waits for
+ * ever. No request is too late if every rank has to ask every other, and none answers before it has
+ * asked: each request then travels ahead of an answer that its receiver is waiting for.
+ */
 #ifndef COMM_ENDING_H
 #define COMM_ENDING_H
 
-/* Call once the node is known. What it finds lasts until MPI ends. */
-void ending_note_job(void);
-
 /*
- * Call at the start of MPI_Finalize. Over TCP, MPICH 4.0 with UCX asks each peer to acknowledge a
- * disconnect, then blocks in its launcher's barrier, where it answers nobody. A rank that is still
- * in its last collective acknowledges early, its own request comes too late, and the job hangs. A
- * pause lets every rank leave that collective first.
+ * Collective; what it arranges lasts until MPI ends. Call it before anything can time out, since
+ * all ranks must take part in the defence or none.
  */
-void ending_before_mpi_ends(void);
+void ending_prepare(void);
 
 #endif

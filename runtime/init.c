@@ -2,7 +2,6 @@
 #include "comm/agree.h"
 #include "comm/comm.h"
 #include "comm/commit.h"
-#include "comm/ending.h"
 #include "comm/node.h"
 #include "comm/probe.h"
 #include "comm/progress.h"
@@ -82,7 +81,6 @@ static int on_mpi_finalize(MPI_Comm comm, int key, void *value, void *unused)
     /* There is no way back from here, so on a mismatch this rank waits for the others. */
     while (running)
         report("MPI_Finalize", stop());
-    ending_before_mpi_ends();
     pthread_mutex_unlock(&lock);
     return MPI_SUCCESS;
 }

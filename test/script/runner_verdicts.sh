@@ -2,18 +2,13 @@
 # test/run fails what fails or hangs, says why it skips, and leaves no process behind.
 source test/support/script.sh
 
-# A tree of made-up tests, whose launcher only runs the program.
-mkdir -p "$scratch"/{test/{script,integration},build/test/integration}
+# A tree of made-up tests.
+mkdir -p "$scratch"/{test/script,build/test}
 cp test/run "$scratch/test"
 cp "$BUILD/test/supervise" "$scratch/build/test"
 cd "$scratch"
 export BUILD=$scratch/build TEST_TIME_FACTOR=1
-echo "MPI_FAMILY=mpich SANITIZE=" >build/config.sh
-cat >test/launch <<'END'
-#!/bin/bash
-if [[ $1 == --ranks ]]; then echo 2; else exec bash "$2"; fi
-END
-chmod +x test/launch
+echo "SANITIZE=" >build/config.sh
 
 # script NAME LINE...
 script() {
@@ -25,7 +20,7 @@ script passes '# env: COLOUR=blue' '[[ $COLOUR == blue && -z $DTL_LOG ]]'
 script fails 'echo the reason; exit 3'
 script skips 'echo test: skipped: no moon'
 script skips_then_fails 'echo test: skipped: no moon; exit 1'
-script hangs '# limit: 1' 'sleep 100'
+script hangs '# limit: 1' '[[ -e hung ]] && exit' 'touch hung; sleep 100' # only the first time
 script strays 'setsid sleep 100 & echo $! >stray'
 capture 1 env DTL_LOG=debug test/run
 printed "ok   test/script/passes.sh"
@@ -35,16 +30,3 @@ printed "FAIL test/script/hangs.sh: still running after 1 s"
 [[ $output == *$'\n2 passed, 3 failed, 1 skipped' ]] || fail "the closing line is wrong: $output"
 [[ ! -e /proc/$(<stray) ]] || fail "a process outlived its test"
 capture 2 test/run no-such-test
-
-# A job gets a second run only if every rank had entered MPI_Finalize when it hung.
-printf '%s\n' ' * layouts: nodes' ' * limit: 1' >test/integration/job.c
-hang_once() {
-    rm -f hung
-    echo "[[ -e hung ]] && exit; touch hung; yes test: entering MPI_Finalize | head -$1; sleep 100" \
-        >build/test/integration/job
-}
-hang_once 2
-capture 0 test/run job
-printed "run twice, after a hang in MPICH: test/integration/job.c:nodes"
-hang_once 1
-capture 1 test/run job

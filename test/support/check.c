@@ -49,7 +49,6 @@ void test_start(void)
     CHECK_OK(dtl_init());
 }
 
-/* The runner reads this line to tell a hang inside MPI_Finalize from one of ours. */
 void test_start_at(int level)
 {
     int provided;
@@ -61,8 +60,6 @@ void test_start_at(int level)
 
 void test_finish_mpi(void)
 {
-    fputs("test: entering MPI_Finalize\n", stdout); /* unbuffered, puts would write twice */
-    fflush(stdout);
     CHECK_EQUAL(MPI_Finalize(), MPI_SUCCESS);
 }
 
