@@ -4,7 +4,10 @@
 source test/support/job_output.sh
 
 [[ $MPI_FAMILY == mpich ]] || skip "the hang is MPICH's"
-for order in dtl_first mpi_first dtl_alone part_too timed_out; do
+orders=(dtl_first mpi_first dtl_alone part_too)
+# A timeout leaves windows open, with which MPICH 5 on libfabric cannot end.
+((MPI_MAJOR >= 5)) || orders+=(timed_out)
+for order in "${orders[@]}"; do
     echo "$order"
-    succeeds test/launch mixed "$BUILD/test/programs/uneven_ending" $order
+    succeeds test/launch mixed "$BUILD/test/programs/uneven_ending" "$order"
 done
