@@ -89,7 +89,8 @@ static void meet_at_launcher(void)
 
 /*
  * MPICH deletes the attributes of MPI_COMM_WORLD after those of MPI_COMM_SELF, whose callbacks may
- * still communicate. It waits for the whole job anyway, so these waits need no timeout.
+ * still communicate, and only when the last session has ended too. It waits for the whole job
+ * anyway, so these waits need no timeout.
  */
 static int before_disconnecting(MPI_Comm comm, int own_key, void *value, void *unused)
 {
@@ -121,11 +122,9 @@ void ending_prepare(void)
     if (job != MPI_COMM_NULL || !library_may_hang(version))
         return;
 
-    int has_world = 0; /* a program of sessions may have none */
-    REQUIRE_MPI(MPI_Initialized, &has_world);
     int own_launcher = find_launcher(version);
     enum { USES_TCP, LACKS_WORLD, LACKS_LAUNCHER, FACTS };
-    int some_rank[FACTS] = {has_tcp_connection(), !has_world, own_launcher < 0};
+    int some_rank[FACTS] = {has_tcp_connection(), !world.has_comm_world, own_launcher < 0};
     REQUIRE_MPI(MPI_Allreduce, MPI_IN_PLACE, some_rank, FACTS, MPI_INT, MPI_MAX, world.comm);
     if (!some_rank[USES_TCP] || some_rank[LACKS_WORLD])
         return;

@@ -1,10 +1,11 @@
 /*
- * uneven_ending dtl_first|mpi_first|dtl_alone|part_too|timed_out
+ * uneven_ending dtl_first|mpi_first|dtl_alone|part_too|session|session_last|timed_out
  *
  * The last rank sends to the others and stays inside MPI while they end. On MPICH 4.0 over TCP it
  * so acknowledges their disconnects, and nobody is left to acknowledge its own.
  */
 #include "test/support/job.h"
+#include "test/support/session.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -12,24 +13,27 @@
 
 #define LINGER_SECONDS 0.5
 
-static void send_and_linger(void)
+static void send_and_linger(MPI_Comm comm)
 {
-    int last = world_size() - 1;
-    if (world_rank() != last) {
-        MPI_Recv(NULL, 0, MPI_BYTE, last, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+    int own, size;
+    MPI_Comm_rank(comm, &own);
+    MPI_Comm_size(comm, &size);
+    int last = size - 1;
+    if (own != last) {
+        MPI_Recv(NULL, 0, MPI_BYTE, last, 0, comm, MPI_STATUS_IGNORE);
         return;
     }
     for (int rank = 0; rank < last; rank++)
-        MPI_Send(NULL, 0, MPI_BYTE, rank, 0, MPI_COMM_WORLD);
+        MPI_Send(NULL, 0, MPI_BYTE, rank, 0, comm);
     int found;
     for (double end = MPI_Wtime() + LINGER_SECONDS; MPI_Wtime() < end; usleep(1000))
-        MPI_Iprobe(0, 0, MPI_COMM_WORLD, &found, MPI_STATUS_IGNORE);
+        MPI_Iprobe(0, 0, comm, &found, MPI_STATUS_IGNORE);
 }
 
 static int on_finalize(MPI_Comm comm, int key, void *value, void *unused)
 {
     (void)comm, (void)key, (void)value, (void)unused;
-    send_and_linger();
+    send_and_linger(MPI_COMM_WORLD);
     return MPI_SUCCESS;
 }
 
@@ -45,7 +49,7 @@ static void dtl_first(void)
 {
     test_start();
     CHECK_OK(dtl_finalize());
-    send_and_linger();
+    send_and_linger(MPI_COMM_WORLD);
     test_finish_mpi();
 }
 
@@ -84,8 +88,17 @@ static void part_too(void)
         }
     }
     MPI_Comm_free(&part);
-    send_and_linger();
+    send_and_linger(MPI_COMM_WORLD);
     test_finish_mpi();
+}
+
+static void end_with_session(bool world_too)
+{
+    MPI_Comm everyone = session_open("MPI_THREAD_MULTIPLE");
+    CHECK_OK(world_too ? dtl_init() : dtl_init_comm(everyone));
+    CHECK_OK(dtl_finalize());
+    send_and_linger(everyone);
+    session_close(&everyone);
 }
 
 /* Rank 0 is in MPI_Finalize before the others have begun to stop DTL. */
@@ -115,6 +128,10 @@ int main(int argc, char **argv)
         dtl_alone();
     else if (strcmp(argv[1], "part_too") == 0)
         part_too();
+    else if (strcmp(argv[1], "session") == 0)
+        end_with_session(false);
+    else if (strcmp(argv[1], "session_last") == 0)
+        end_with_session(true);
     else
         timed_out();
     return EXIT_SUCCESS;
