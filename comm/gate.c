@@ -8,6 +8,7 @@
 enum { MOST_TRIES = 10 };
 
 static int thread_level;
+static _Thread_local int error_class;
 static bool has_world;
 static pthread_t starter;
 /* Recursive, because MPI calls back into DTL when a communicator is freed. */
@@ -79,10 +80,15 @@ bool gate_enter(void)
     return gate_admits();
 }
 
+int gate_error_class(void)
+{
+    return error_class;
+}
+
 static dtl_status fail_mpi(int code, const char *function)
 {
     char text[MPI_MAX_ERROR_STRING] = "unknown error";
-    int error_class = code;
+    error_class = code;
     int length;
     /* The class's text is one line; MPICH's text for the code is a stack of many. */
     MPI_Error_class(code, &error_class);

@@ -35,6 +35,9 @@ dtl_status gate_leave(int code, const char *function);
 #define CALL_MPI(function, ...)                                                                    \
     (gate_enter() ? gate_leave(function(__VA_ARGS__), #function) : gate_refuse(#function))
 
+/* The class of this thread's latest failure in MPI. */
+int gate_error_class(void);
+
 void gate_require(dtl_status status);
 
 /* For a collective call: peers may be inside it, so a failure here ends the job. */

@@ -9,6 +9,7 @@
 
 #include <stdlib.h>
 #include <sys/mman.h>
+#include <sys/uio.h>
 
 _Static_assert((int)SEGMENT_MAX <= (int)ENTRY_NO_SEGMENT, "a segment's index fits in an entry");
 
@@ -27,6 +28,7 @@ struct node node;
 
 static struct mapping own_file;
 static struct whereabouts *directory; /* by rank */
+static struct introduction next_on_machine;
 static pthread_mutex_t segment_lock = PTHREAD_MUTEX_INITIALIZER;
 
 /* The table starts on a page of any size that Linux has, as a network's registration prefers. */
@@ -75,12 +77,19 @@ static dtl_status map_neighbours(const struct introduction *introductions)
     return DTL_OK;
 }
 
-/* Collective over the machine: true if every rank there has mapped every other's file. */
-static bool probe(MPI_Comm machine, struct introduction *introductions)
+static void introduce(MPI_Comm machine, struct introduction *introductions)
 {
     struct introduction own = {own_file.ticket, world.rank};
     REQUIRE_MPI(MPI_Allgather, &own, sizeof own, MPI_BYTE, introductions, sizeof own, MPI_BYTE,
                 machine);
+    for (int i = 0; i < node.ranks_on_machine; i++)
+        if (introductions[i].rank == world.rank)
+            next_on_machine = introductions[(i + 1) % node.ranks_on_machine];
+}
+
+/* Collective over the machine: true if every rank there has mapped every other's file. */
+static bool probe(MPI_Comm machine, const struct introduction *introductions)
+{
     int first_failure = map_neighbours(introductions) == DTL_OK ? world.size : world.rank;
     REQUIRE_MPI(MPI_Allreduce, MPI_IN_PLACE, &first_failure, 1, MPI_INT, MPI_MIN, machine);
     if (first_failure == world.rank && world.settings.transport == TRANSPORT_AUTO)
@@ -150,6 +159,7 @@ dtl_status node_start(void)
                             : fail_malloc("the list of ranks");
     status = agree(team_world(), OPERATION_INIT, status);
     if (status == DTL_OK) {
+        introduce(machine, introductions);
         if (!may_share || !probe(machine, introductions))
             meet(&node.neighbours[node.size++], world.rank, own_file.base, own_file.bytes);
         exchange_whereabouts();
@@ -172,6 +182,15 @@ void node_stop(void)
     own_file = (struct mapping){0};
     directory = NULL;
     node = (struct node){0};
+}
+
+bool node_can_copy_from_processes(void)
+{
+    char byte;
+    struct iovec to = {&byte, 1};
+    struct iovec from = {pointer_from(node_control_address_of(next_on_machine.rank)), 1};
+    return node.ranks_on_machine == 1 ||
+           process_vm_readv(next_on_machine.ticket.process, &to, 1, &from, 1, 0) == 1;
 }
 
 int node_leader_of(int rank)

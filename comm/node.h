@@ -59,6 +59,9 @@ static inline bool node_is_world(void)
     return (unsigned)node.size == node.rank_count;
 }
 
+/* Whether process_vm_readv works on another rank of this machine, if there is one. */
+bool node_can_copy_from_processes(void);
+
 /* The lowest rank of the node of `rank`. */
 int node_leader_of(int rank);
 

@@ -29,14 +29,17 @@ static bool is_mpich_on_libfabric(void)
                              : library_is("ch4:ofi");
 }
 
-/*
- * libfabric's TCP provider stops reading a connection once 64 of its messages are unmatched, and
- * payloads stay so until dtl_recv. It reads the limit as MPI starts, which may be before DTL does.
+/* libfabric reads its settings as MPI starts, which may be before DTL does. The user's own stand.
  */
-__attribute__((constructor)) static void lift_limit_on_unmatched_messages(void)
+__attribute__((constructor)) static void configure_libfabric(void)
 {
-    if (dlsym(RTLD_DEFAULT, "fi_version"))
-        setenv("FI_TCP_MAX_SAVED", "16384", 0);
+    if (!dlsym(RTLD_DEFAULT, "fi_version"))
+        return;
+    /* Over TCP it stops reading a connection with 64 unmatched messages, as payloads may be. */
+    setenv("FI_TCP_MAX_SAVED", "16384", 0);
+    /* Beside UCX's memory hooks, its own miss a shrinking brk, and it then sends stale pages. */
+    if (dlsym(RTLD_DEFAULT, "ucm_set_event_handler"))
+        setenv("FI_MR_CACHE_MONITOR", "userfaultfd", 0);
 }
 
 dtl_status quirks_check_first_window(void)
@@ -55,9 +58,12 @@ dtl_status quirks_find(MPI_Win window, struct quirks *quirks)
     int length;
     dtl_status status = CALL_MPI(MPI_Win_get_name, window, name, &length);
     bool is_rdma = starts_with(name, "rdma window");
+    bool is_open_mpi_4 = library_is("Open MPI v4.");
     *quirks = (struct quirks){
-        .crashes_on_own_swap = is_rdma && node.ranks_on_machine == world.size,
-        .confuses_teams = is_rdma,
+        .crashes_on_own_swap = is_rdma && is_open_mpi_4 && node.ranks_on_machine == world.size,
+        .confuses_teams = is_rdma && is_open_mpi_4,
+        .lacks_copies = is_rdma && !node_can_copy_from_processes(),
+        .creates_one_at_a_time = library_is("Open MPI v5."),
         .mixes_atomics = is_mpich_on_libfabric(),
         .attach_limit = is_rdma                           ? ATTACH_LIMIT_OF_RDMA
                         : starts_with(name, "ucx window") ? ATTACH_LIMIT_OF_UCX

@@ -17,6 +17,10 @@ struct quirks {
      * teams can share: their MPI_Win_create calls then fail at random.
      */
     bool confuses_teams;
+    /* Where process_vm_readv is refused, that component hangs or crashes, in 5.0 too. */
+    bool lacks_copies;
+    /* Open MPI 5.0 can crash when two threads create windows at once. */
+    bool creates_one_at_a_time;
     /*
      * Where each node has one rank, MPICH on libfabric gives an accumulate of one word to the
      * network card, and one of a derived type to the target's processor. The two are not atomic

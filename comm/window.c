@@ -72,6 +72,15 @@ static dtl_status check_model(const struct window *window)
     return status;
 }
 
+static void tell_of_no_windows(void)
+{
+    /* Inside one node that touches only registered memory. */
+    log_line(world.rank == 0 && !node_is_world() ? LOG_WARN : LOG_INFO,
+             "this MPI makes no windows here, so what cannot be mapped is reached by "
+             "messages, which is slower: %s",
+             error_cause());
+}
+
 dtl_status windows_start(void)
 {
     struct team *team = team_world();
@@ -84,11 +93,7 @@ dtl_status windows_start(void)
             own = CALL_MPI(MPI_Win_create_dynamic, MPI_INFO_NULL, world.comm, &window->handle);
         dtl_status status = agree_on_outcome(team, OPERATION_INIT, own, &made);
         if (!made) {
-            /* Inside one node that touches only registered memory. */
-            log_line(world.rank == 0 && !node_is_world() ? LOG_WARN : LOG_INFO,
-                     "this MPI makes no windows here, so what cannot be mapped is reached by "
-                     "messages, which is slower: %s",
-                     error_cause());
+            tell_of_no_windows();
             return status;
         }
         window->team = team;
@@ -104,7 +109,15 @@ dtl_status windows_start(void)
     if (status == DTL_OK && windows_need_turns())
         status =
             window_attach(&dynamic[FOR_SEGMENTS], &node.own->control->turns, sizeof(struct turns));
-    return agree(team, OPERATION_INIT, status);
+    struct votes lacks_copies = {{quirks.lacks_copies}};
+    status = agree_on(team, OPERATION_INIT, 0, status, &lacks_copies);
+    if (status == DTL_OK && lacks_copies.values[0]) {
+        error_set_cause("process_vm_readv is refused, and Open MPI's windows need it; in a "
+                        "container, allow it (CAP_SYS_PTRACE)");
+        tell_of_no_windows();
+        windows_stop();
+    }
+    return status;
 }
 
 void windows_stop(void)
@@ -119,7 +132,7 @@ void windows_stop(void)
 static bool may_have_window(const struct team *team)
 {
     /* Two ranks could each be blocked making one team's window, with the other team locked out. */
-    if (gate_takes_turns() && team != team_world())
+    if ((gate_takes_turns() || quirks.creates_one_at_a_time) && team != team_world())
         return false;
     return window_for_segments() && !(quirks.confuses_teams && team->size < world.job_size);
 }

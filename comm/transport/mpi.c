@@ -20,22 +20,28 @@ static dtl_status issue_put(const struct target *to, size_t offset, const char *
                             MPI_Request *request)
 {
     MPI_Aint displacement = (MPI_Aint)(to->displacement + offset);
+    dtl_status status;
     if (request)
-        return CALL_MPI(MPI_Rput, from + offset, count, MPI_BYTE, to->window_rank, displacement,
-                        count, MPI_BYTE, to->window->handle, request);
-    return CALL_MPI(MPI_Put, from + offset, count, MPI_BYTE, to->window_rank, displacement, count,
-                    MPI_BYTE, to->window->handle);
+        ISSUE_MPI(status, MPI_Rput, from + offset, count, MPI_BYTE, to->window_rank, displacement,
+                  count, MPI_BYTE, to->window->handle, request);
+    else
+        ISSUE_MPI(status, MPI_Put, from + offset, count, MPI_BYTE, to->window_rank, displacement,
+                  count, MPI_BYTE, to->window->handle);
+    return status;
 }
 
 static dtl_status issue_get(char *to, const struct target *from, size_t offset, int count,
                             MPI_Request *request)
 {
     MPI_Aint displacement = (MPI_Aint)(from->displacement + offset);
+    dtl_status status;
     if (request)
-        return CALL_MPI(MPI_Rget, to + offset, count, MPI_BYTE, from->window_rank, displacement,
-                        count, MPI_BYTE, from->window->handle, request);
-    return CALL_MPI(MPI_Get, to + offset, count, MPI_BYTE, from->window_rank, displacement, count,
-                    MPI_BYTE, from->window->handle);
+        ISSUE_MPI(status, MPI_Rget, to + offset, count, MPI_BYTE, from->window_rank, displacement,
+                  count, MPI_BYTE, from->window->handle, request);
+    else
+        ISSUE_MPI(status, MPI_Get, to + offset, count, MPI_BYTE, from->window_rank, displacement,
+                  count, MPI_BYTE, from->window->handle);
+    return status;
 }
 
 /* One of `from` and `to` is the local buffer, and the other NULL. */

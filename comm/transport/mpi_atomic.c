@@ -27,9 +27,10 @@ static dtl_status fetch_and_update(const struct target *at, dtl_type type, dtl_o
 {
     MPI_Datatype mpi_type = mpi_type_of(type);
     struct inflight inflight = {.count = 1, .ranks = {at->rank}, .requests = {MPI_REQUEST_NULL}};
-    dtl_status status = CALL_MPI(MPI_Rget_accumulate, &operand, 1, mpi_type, old, 1, mpi_type,
-                                 at->window_rank, (MPI_Aint)at->displacement, 1, mpi_type,
-                                 mpi_op_of(op), at->window->handle, &inflight.requests[0]);
+    dtl_status status;
+    ISSUE_MPI(status, MPI_Rget_accumulate, &operand, 1, mpi_type, old, 1, mpi_type, at->window_rank,
+              (MPI_Aint)at->displacement, 1, mpi_type, mpi_op_of(op), at->window->handle,
+              &inflight.requests[0]);
     return status == DTL_OK ? inflight_finish(&inflight) : status;
 }
 
@@ -40,8 +41,9 @@ static dtl_status swap_if_equal(const struct target *at, dtl_type type, union wo
     MPI_Datatype mpi_type = word_is_integer(type)   ? mpi_type_of(type)
                             : word_bytes(type) == 4 ? MPI_UINT32_T
                                                     : MPI_UINT64_T;
-    dtl_status status = CALL_MPI(MPI_Compare_and_swap, &desired, &expected, old, mpi_type,
-                                 at->window_rank, (MPI_Aint)at->displacement, at->window->handle);
+    dtl_status status;
+    ISSUE_MPI(status, MPI_Compare_and_swap, &desired, &expected, old, mpi_type, at->window_rank,
+              (MPI_Aint)at->displacement, at->window->handle);
     if (status == DTL_OK)
         INSIST(CALL_MPI(MPI_Win_flush, at->window_rank, at->window->handle),
                "MPI would go on using the buffers of a failed call");
@@ -71,9 +73,9 @@ static bool update_from_ring(const struct target *at, dtl_type type, dtl_op op, 
     struct staged *staged = staging_begin(at->rank, operand, at->bytes);
     if (!staged)
         return false;
-    *status = CALL_MPI(MPI_Raccumulate, staged->data, 1, mpi_type_of(type), at->window_rank,
-                       (MPI_Aint)at->displacement, 1, mpi_type_of(type), mpi_op_of(op),
-                       at->window->handle, &staged->request);
+    ISSUE_MPI(*status, MPI_Raccumulate, staged->data, 1, mpi_type_of(type), at->window_rank,
+              (MPI_Aint)at->displacement, 1, mpi_type_of(type), mpi_op_of(op), at->window->handle,
+              &staged->request);
     staging_end();
     return true;
 }

@@ -110,13 +110,16 @@ static dtl_status chunk_open(const struct target *target, const struct extent *l
 static dtl_status issue_move(const struct target *target, const struct chunk *chunk,
                              const char *from, char *to, size_t done)
 {
+    dtl_status status;
     if (from)
-        return CALL_MPI(MPI_Put, from + done, chunk->elements, MPI_BYTE, target->window_rank,
-                        chunk->displacement, chunk->remote_count, chunk->remote_type,
-                        target->window->handle);
-    return CALL_MPI(MPI_Get, to + done, chunk->elements, MPI_BYTE, target->window_rank,
-                    chunk->displacement, chunk->remote_count, chunk->remote_type,
-                    target->window->handle);
+        ISSUE_MPI(status, MPI_Put, from + done, chunk->elements, MPI_BYTE, target->window_rank,
+                  chunk->displacement, chunk->remote_count, chunk->remote_type,
+                  target->window->handle);
+    else
+        ISSUE_MPI(status, MPI_Get, to + done, chunk->elements, MPI_BYTE, target->window_rank,
+                  chunk->displacement, chunk->remote_count, chunk->remote_type,
+                  target->window->handle);
+    return status;
 }
 
 /*
@@ -158,13 +161,16 @@ dtl_status mpi_move(const struct target *target, struct extents extents, const v
 static dtl_status issue_update(const struct target *target, const struct chunk *chunk,
                                MPI_Datatype type, dtl_op op, const void *operands, void *old)
 {
+    dtl_status status;
     if (!old)
-        return CALL_MPI(MPI_Accumulate, operands, chunk->elements, type, target->window_rank,
-                        chunk->displacement, chunk->remote_count, chunk->remote_type, mpi_op_of(op),
-                        target->window->handle);
-    return CALL_MPI(MPI_Get_accumulate, operands, chunk->elements, type, old, chunk->elements, type,
-                    target->window_rank, chunk->displacement, chunk->remote_count,
-                    chunk->remote_type, mpi_op_of(op), target->window->handle);
+        ISSUE_MPI(status, MPI_Accumulate, operands, chunk->elements, type, target->window_rank,
+                  chunk->displacement, chunk->remote_count, chunk->remote_type, mpi_op_of(op),
+                  target->window->handle);
+    else
+        ISSUE_MPI(status, MPI_Get_accumulate, operands, chunk->elements, type, old, chunk->elements,
+                  type, target->window_rank, chunk->displacement, chunk->remote_count,
+                  chunk->remote_type, mpi_op_of(op), target->window->handle);
+    return status;
 }
 
 static dtl_status update_singly(const struct target *target, struct extents extents, dtl_type type,

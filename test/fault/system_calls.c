@@ -14,6 +14,7 @@
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
+#include <sys/uio.h>
 #include <sys/vfs.h>
 #include <time.h>
 #include <unistd.h>
@@ -83,6 +84,8 @@ WRAPPER(void *, mmap)(void *at, size_t bytes, int access, int flags, int file, o
 
 WRAP_RELEASE(HELD_MAPPED_BYTES, in_whole_pages(p1), munmap, REFUSED, void *, size_t)
 WRAP(int, madvise, WITH_ERRNO(EINVAL, -1), void *, size_t, int)
+WRAP(ssize_t, process_vm_readv, REFUSED, pid_t, const struct iovec *, unsigned long,
+     const struct iovec *, unsigned long, unsigned long)
 WRAP(int, mincore, REFUSED, void *, size_t, unsigned char *)
 WRAP(int, msync, REFUSED, void *, size_t, int)
 

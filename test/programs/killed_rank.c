@@ -17,7 +17,8 @@ static void print_named_shared_mappings(void)
     FILE *maps = fopen("/proc/self/maps", "re");
     CHECK(maps);
     for (char line[1024]; fgets(line, sizeof line, maps);)
-        if (strstr(line, " rw-s ") && strchr(line, '/') && !strstr(line, "(deleted)"))
+        if (strstr(line, " rw-s ") && strchr(line, '/') && !strstr(line, "(deleted)") &&
+            !strstr(line, "/mpich_shm_")) /* MPICH 5 leaves its own behind */
             printf("file %s", strchr(line, '/'));
     fclose(maps);
 }

@@ -7,6 +7,9 @@
 
 #include <dtl/mpi.h>
 
+/* On a function that is to stand in for MPI's or the C library's in DTL's calls too. */
+#define EXPORTED __attribute__((visibility("default")))
+
 #define CHECK(condition)                                                                           \
     ((condition) ? (void)0 : check_failed(__FILE__, __LINE__, "%s", #condition))
 #define CHECK_EQUAL(actual, expected)                                                              \

@@ -89,6 +89,10 @@ static void each_variable_reaches_its_field(void **state)
     assert_int_equal(with("DTL_NIC_PAGE_LIMIT", "16384").allocator.nic_page_limit, 16384);
     assert_int_equal(with("DTL_TRANSPORT", "shm").comm.transport, TRANSPORT_SHM);
     assert_int_equal(with("DTL_TRANSPORT", "MPI").comm.transport, TRANSPORT_MPI);
+    assert_int_equal(with("DTL_PINNING", "Yes").comm.pinning, PINNING_ON);
+    assert_int_equal(with("DTL_PINNING", "0").comm.pinning, PINNING_OFF);
+    assert_int_equal(with("DTL_ATOMICS", "MPI").comm.atomics, ATOMICS_BY_MPI);
+    assert_int_equal(with("DTL_ATOMICS", " owner").comm.atomics, ATOMICS_BY_OWNER);
     assert_int_equal(with("DTL_PROGRESS", "thread").comm.progress, PROGRESS_THREAD);
     assert_int_equal(with("DTL_PROGRESS", "false").comm.progress, PROGRESS_OFF);
     assert_int_equal(with("DTL_MAX_TRANSFER_SIZE", "64 MiB").comm.max_message_bytes, 64 * MIB);

@@ -106,11 +106,25 @@ static void print_advice(const struct advice *advice)
     json_end_object();
 }
 
+static void print_network(const struct network_survey *network)
+{
+    if (network->ranks == 0) {
+        json_string("network", NULL);
+        return;
+    }
+    json_begin_object("network");
+    json_size("ranks", (size_t)network->ranks);
+    json_boolean("pins", network->pins);
+    json_string("atomics", network->report.atomics);
+    json_end_object();
+}
+
 void survey_print_json(const struct survey *survey)
 {
     json_begin_object(NULL);
     json_string("version", dtl_version());
     print_mpi(&survey->mpi);
+    print_network(&survey->network);
     print_topology(survey);
 
     json_begin_array("pools");

@@ -3,6 +3,8 @@
 #include "allocator/capacity.h"
 #include "allocator/kernel_file.h"
 
+#include <dtl/runtime.h>
+
 #include <assert.h>
 #include <stdio.h>
 #include <string.h>
@@ -97,6 +99,17 @@ dtl_status survey_take(struct survey *survey)
     survey_settings(survey);
     survey_advise(survey);
     return DTL_OK;
+}
+
+dtl_status survey_network(struct network_survey *network)
+{
+    dtl_status status = dtl_init();
+    if (status != DTL_OK)
+        return status;
+    *network = (struct network_survey){
+        .ranks = dtl_size(), .rank = dtl_rank(), .pins = dtl_registration_pins()};
+    probe_describe(&network->report);
+    return dtl_finalize();
 }
 
 const char *forecast_pages(const struct backing_forecast *forecast)

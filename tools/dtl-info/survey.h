@@ -6,6 +6,7 @@
 #include "allocator/cgroup.h"
 #include "allocator/hugetlb.h"
 #include "allocator/topology.h"
+#include "comm/probe.h"
 #include "runtime/mpi_library.h"
 #include "runtime/settings.h"
 #include "util/error.h"
@@ -38,9 +39,18 @@ struct advice {
     char command[192];
 };
 
+/* What a job finds out at start. */
+struct network_survey {
+    int ranks; /* 0 unless it was tried */
+    int rank;
+    bool pins;
+    struct probe_report report;
+};
+
 /* The NUMA nodes and transparent huge pages are in topology.h and backing.h. */
 struct survey {
     struct mpi_library mpi;
+    struct network_survey network;
     size_t memory_bytes; /* the machine's, or the cgroup's limit */
     struct cpu_binding binding;
     bool numa_balancing;
@@ -58,6 +68,9 @@ struct survey {
 
 /* A bad setting is a finding, not a failure. On success the topology stays loaded. */
 MUST_CHECK dtl_status survey_take(struct survey *survey);
+
+/* Collective: starts and ends DTL and MPI. */
+MUST_CHECK dtl_status survey_network(struct network_survey *network);
 
 /* Fills in the advice from the rest. */
 void survey_advise(struct survey *survey);

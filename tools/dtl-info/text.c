@@ -122,11 +122,23 @@ static void print_setting(const struct setting_survey *row)
         printf("environment, by %s\n", row->source.variable);
 }
 
+static void print_network(const struct network_survey *network)
+{
+    if (network->ranks == 0) {
+        printf("\nNetwork\n  Not tried; run dtl-info --network on two nodes, under the launcher\n");
+        return;
+    }
+    printf("\nNetwork, as tried by %d rank%s\n", network->ranks, plural((size_t)network->ranks));
+    print_wrapped(printf("  "), network->report.pinning);
+    print_wrapped(printf("  "), network->report.atomics);
+}
+
 void survey_print_text(const struct survey *survey)
 {
     printf("DTL %s\n", dtl_version());
     printf("\nMPI\n  %s, in %s\n  Build programs with %s\n", survey->mpi.name, survey->mpi.file,
            mpi_library_wrapper());
+    print_network(&survey->network);
     print_topology(survey);
     print_huge_pages(survey);
     print_policies(survey);
