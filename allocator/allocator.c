@@ -1,12 +1,12 @@
 #include "allocator/allocator.h"
 
-#include "allocator/adopt.h"
-#include "allocator/bus_error.h"
-#include "allocator/capacity.h"
-#include "allocator/collapse.h"
-#include "allocator/heap.h"
-#include "allocator/stock.h"
-#include "allocator/topology.h"
+#include "allocator/heap/heap.h"
+#include "allocator/os/capacity.h"
+#include "allocator/os/topology.h"
+#include "allocator/pages/adopt.h"
+#include "allocator/pages/collapse.h"
+#include "allocator/segment/address_pool.h"
+#include "allocator/segment/sigbus.h"
 #include "util/log.h"
 #include "util/size_text.h"
 
@@ -27,24 +27,24 @@ static size_t heap_limit(const struct allocator_settings *settings)
 
 static void log_pages(void)
 {
-    struct backing_forecast forecast;
-    backing_forecast(current.pages, current.page_size, current.shared, &forecast);
+    struct page_kind_forecast forecast;
+    page_kind_forecast(current.pages, current.page_size, current.shared, &forecast);
     if (forecast.possible)
-        log_line(LOG_INFO, "pages of %s: %s", SIZE_TEXT(forecast.backing.page_size), forecast.why);
+        log_line(LOG_INFO, "pages of %s: %s", SIZE_TEXT(forecast.kind.page_size), forecast.why);
 }
 
 dtl_status allocator_start(const struct allocator_settings *settings)
 {
-    backing_survey();
+    page_kind_survey();
     current = *settings;
     if (current.ranks_on_node < 1)
         current.ranks_on_node = 1;
     if (current.page_size == 0)
-        current.page_size = backing_default_page_size();
+        current.page_size = page_kind_default_page_size();
     current.heap_bytes = heap_limit(&current);
 
     dtl_status status =
-        backing_check_page_size(current.page_size, "DTL_HUGEPAGE_SIZE", DTL_ERR_CONFIG);
+        page_kind_check_page_size(current.page_size, "DTL_HUGEPAGE_SIZE", DTL_ERR_CONFIG);
     if (status == DTL_OK)
         status = topology_load();
     if (status == DTL_OK)
@@ -52,11 +52,11 @@ dtl_status allocator_start(const struct allocator_settings *settings)
     if (status == DTL_OK && current.fixed_heap)
         status = span_fix_heap();
     if (status != DTL_OK) {
-        stock_clear();
+        address_pool_clear();
         topology_unload();
         return status;
     }
-    bus_error_install();
+    sigbus_install();
     started = true;
     return DTL_OK;
 }
@@ -67,9 +67,9 @@ void allocator_stop(void)
         return;
     heap_stop();
     adopt_undo_all();
-    bus_error_remove();
+    sigbus_remove();
     collapse_reset();
-    stock_clear();
+    address_pool_clear();
     topology_unload();
 }
 

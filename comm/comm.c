@@ -1,16 +1,16 @@
 #include "comm/comm.h"
 
-#include "comm/agree.h"
-#include "comm/ending.h"
-#include "comm/flush.h"
+#include "comm/job/ending.h"
 #include "comm/message/message.h"
-#include "comm/node.h"
-#include "comm/notice.h"
-#include "comm/parts.h"
-#include "comm/probe.h"
-#include "comm/progress.h"
-#include "comm/region.h"
-#include "comm/register.h"
+#include "comm/node/node.h"
+#include "comm/progress/active_message.h"
+#include "comm/progress/progress.h"
+#include "comm/region/iov.h"
+#include "comm/region/region.h"
+#include "comm/region/register.h"
+#include "comm/team/agree.h"
+#include "comm/transport/mpi/flush.h"
+#include "comm/transport/mpi/probe.h"
 
 dtl_status comm_connect(MPI_Comm comm, const struct comm_settings *settings)
 {
@@ -25,7 +25,7 @@ dtl_status comm_connect(MPI_Comm comm, const struct comm_settings *settings)
 
 static dtl_status start_services(void)
 {
-    dtl_status status = notice_start();
+    dtl_status status = am_start();
     status = first_error(status, messages_start()); /* collective, so no rank may leave it out */
     if (status == DTL_OK)
         status = regions_start();
@@ -51,14 +51,14 @@ dtl_status comm_start(MPI_Comm comm)
 
 dtl_status comm_quiesce(void)
 {
-    gate_require(flush_rank(FLUSH_EVERY_RANK));
-    /* After a timeout there can be no agreement, and notice_drain alone brings the ranks together.
+    mpi_call_require(flush_rank(FLUSH_EVERY_RANK));
+    /* After a timeout there can be no agreement, and am_drain alone brings the ranks together.
      */
     dtl_status status = agree(team_world(), OPERATION_FINALIZE, DTL_OK);
     if (status == DTL_ERR_MISMATCH)
         return status;
     status = messages_quiesce();
-    return status == DTL_OK ? notice_drain() : status;
+    return status == DTL_OK ? am_drain() : status;
 }
 
 void comm_stop(void)
@@ -66,10 +66,10 @@ void comm_stop(void)
     progress_stop();
     messages_stop();
     registrations_stop();
-    parts_stop();
+    iov_stop();
     windows_stop();
     probe_forget();
-    notice_stop();
+    am_stop();
     regions_stop();
     teams_stop();
     node_stop();

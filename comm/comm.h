@@ -2,7 +2,7 @@
 #ifndef COMM_COMM_H
 #define COMM_COMM_H
 
-#include "comm/world.h"
+#include "comm/job/world.h"
 
 /* The least that lets ranks agree: the world and its team. On success comm_stop must follow. */
 MUST_CHECK dtl_status comm_connect(MPI_Comm comm, const struct comm_settings *settings);

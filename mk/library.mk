@@ -1,6 +1,6 @@
 # libdtl, shared and static. Both export only the names that start with dtl_.
 
-LIBRARY_OBJECTS := $(call objects,$(wildcard $(addsuffix /*.c,runtime comm comm/* allocator util))) \
+LIBRARY_OBJECTS := $(call objects,$(sort $(shell find runtime comm allocator util -name '*.c'))) \
     $(JEMALLOC_OBJECT)
 # gcc would move a dtl_gptr through the stack as one vector, and that load waits for two stores.
 $(LIBRARY_OBJECTS): EXTRA_CFLAGS += -fno-tree-slp-vectorize

@@ -2,13 +2,13 @@
 #include "runtime/array.h"
 
 #include "allocator/allocator.h"
-#include "allocator/heap.h"
-#include "comm/commit.h"
-#include "comm/demand.h"
-#include "comm/gptr.h"
-#include "comm/progress.h"
-#include "comm/world.h"
-#include "runtime/handles.h"
+#include "allocator/heap/heap.h"
+#include "comm/base/gptr.h"
+#include "comm/job/world.h"
+#include "comm/progress/progress.h"
+#include "comm/region/commit.h"
+#include "comm/region/node_budget.h"
+#include "runtime/array_handle.h"
 #include "runtime/stats.h"
 
 #include <dtl/mpi.h>
@@ -24,7 +24,7 @@ void arrays_start(size_t threshold, bool stats)
 
 void arrays_stop(void)
 {
-    handles_return_all();
+    array_handles_return_all();
 }
 
 dtl_status array_check(const dtl_array *array)
@@ -79,14 +79,14 @@ static void release_memory(const dtl_array *array)
     span_free(&array->span);
     if (array->is_adopted)
         progress_resume();
-    demand_note_held();
+    node_budget_note_held();
 }
 
 /* Gives `made` a handle, or else releases its memory. */
 static dtl_status hand_out(dtl_array made, dtl_array **array)
 {
     made.state = ARRAY_LOCAL;
-    *array = handle_take();
+    *array = array_handle_take();
     if (*array) {
         **array = made;
         return DTL_OK;
@@ -128,7 +128,7 @@ static dtl_status allocate(size_t bytes, const dtl_alloc_options *options, dtl_a
 static void note_allocation(const dtl_array *array)
 {
     if (array->span.data)
-        demand_note_held();
+        node_budget_note_held();
 }
 
 dtl_status dtl_alloc_local(size_t bytes, const dtl_alloc_options *options, dtl_array **array)
@@ -222,7 +222,7 @@ dtl_status dtl_commit_comm(dtl_array *array, MPI_Comm team)
 static void release(dtl_array *array)
 {
     release_memory(array);
-    handle_return(array);
+    array_handle_return(array);
 }
 
 dtl_status dtl_alloc(size_t bytes, const dtl_alloc_options *options, dtl_array **array)

@@ -2,7 +2,7 @@
 #ifndef RUNTIME_ARRAY_H
 #define RUNTIME_ARRAY_H
 
-#include "allocator/span.h"
+#include "allocator/pages/span.h"
 
 enum array_state { ARRAY_FREED, ARRAY_LOCAL, ARRAY_COMMITTED, ARRAY_PUBLISHED };
 

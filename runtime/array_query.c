@@ -1,7 +1,7 @@
 /* Questions about an array, which change nothing. */
-#include "allocator/query.h"
-#include "comm/gptr.h"
-#include "comm/region.h"
+#include "allocator/pages/query.h"
+#include "comm/base/gptr.h"
+#include "comm/region/region.h"
 #include "runtime/array.h"
 
 void *dtl_data(const dtl_array *array)
@@ -73,11 +73,11 @@ static dtl_status query(const dtl_array *array, dtl_array_info *info)
         .page_size = pages.page_size,
         .resident_bytes = pages.resident_bytes,
         .huge_bytes = pages.huge_bytes,
-        .pages = from_heap ? segment_of(array->data)->backing.pages : array->span.pages,
+        .pages = from_heap ? segment_of(array->data)->kind.pages : array->span.pages,
         .from_heap = from_heap,
         .already_placed = from_heap || array->span.already_placed,
         .own_window =
-            array->state == ARRAY_COMMITTED && region_holding(gptr_id(array->start))->window,
+            array->state == ARRAY_COMMITTED && region_local(gptr_id(array->start))->window,
     };
     return DTL_OK;
 }

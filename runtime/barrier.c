@@ -1,9 +1,9 @@
-#include "allocator/collapse.h"
-#include "comm/agree.h"
-#include "comm/flush.h"
-#include "comm/world.h"
+#include "allocator/pages/collapse.h"
+#include "comm/job/world.h"
+#include "comm/team/agree.h"
+#include "comm/transport/mpi/flush.h"
 
-#include "comm/segment_window.h"
+#include "comm/transport/mpi/segment_window.h"
 #include <dtl/mpi.h>
 
 static dtl_status barrier(struct team *team)

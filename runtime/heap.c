@@ -1,8 +1,8 @@
 /* The heap's public calls. Their fast paths need no "running?" check: a stop empties the caches. */
-#include "allocator/heap.h"
+#include "allocator/heap/heap.h"
 
 #include "allocator/allocator.h"
-#include "allocator/thread_cache.h"
+#include "allocator/heap/thread_cache.h"
 #include "util/error.h"
 
 static dtl_status check_call(const void *output, const char *name)

@@ -1,11 +1,11 @@
 /* Start-up and shutdown: hands each lower layer its settings. */
-#include "comm/agree.h"
 #include "comm/comm.h"
-#include "comm/commit.h"
-#include "comm/node.h"
-#include "comm/probe.h"
-#include "comm/progress.h"
-#include "comm/ranks.h"
+#include "comm/job/ranks.h"
+#include "comm/node/node.h"
+#include "comm/progress/progress.h"
+#include "comm/region/commit.h"
+#include "comm/team/agree.h"
+#include "comm/transport/mpi/probe.h"
 #include "runtime/array.h"
 #include "runtime/launcher.h"
 #include "runtime/mpi_library.h"
@@ -30,10 +30,10 @@ static int finalize_key = MPI_KEYVAL_INVALID;
 static void end_job(void)
 {
     int ended = 1;
-    if (!gate_has_world()) {
-        if (world.comm != MPI_COMM_NULL && gate_admits())
+    if (!mpi_call_has_world()) {
+        if (world.comm != MPI_COMM_NULL && mpi_call_is_allowed())
             MPI_Abort(world.comm, EXIT_FAILURE);
-    } else if (MPI_Finalized(&ended) == MPI_SUCCESS && !ended && gate_admits()) {
+    } else if (MPI_Finalized(&ended) == MPI_SUCCESS && !ended && mpi_call_is_allowed()) {
         MPI_Abort(MPI_COMM_WORLD, EXIT_FAILURE);
     }
 }
@@ -88,7 +88,7 @@ static int on_mpi_finalize(MPI_Comm comm, int key, void *value, void *unused)
 /* The end of a session calls nothing back. */
 static dtl_status watch_mpi_finalize(void)
 {
-    if (finalize_key != MPI_KEYVAL_INVALID || !gate_has_world())
+    if (finalize_key != MPI_KEYVAL_INVALID || !mpi_call_has_world())
         return DTL_OK;
     dtl_status status = CALL_MPI(MPI_Comm_create_keyval, MPI_COMM_NULL_COPY_FN, on_mpi_finalize,
                                  &finalize_key, NULL);
@@ -234,7 +234,7 @@ static dtl_status ensure_mpi(const MPI_Comm *comm)
     if (status != DTL_OK)
         return status;
     if (MPI_Finalized(&ended) != MPI_SUCCESS || MPI_Initialized(&started) != MPI_SUCCESS)
-        gate_require(fail(DTL_ERR_MPI, "MPI cannot say whether it is running"));
+        mpi_call_require(fail(DTL_ERR_MPI, "MPI cannot say whether it is running"));
     bool only_sessions = (!started || ended) && comm && may_be_of_session(*comm);
     if (ended && !only_sessions)
         return fail(DTL_ERR_STATE,
@@ -249,7 +249,7 @@ static dtl_status ensure_mpi(const MPI_Comm *comm)
         only_sessions = false;
     }
     if (status == DTL_OK && !running)
-        gate_start(!only_sessions);
+        mpi_call_start(!only_sessions);
     return status;
 }
 
@@ -299,12 +299,12 @@ static dtl_status leave(void)
         depth--;
         return DTL_OK;
     }
-    dtl_status status = gate_check("dtl_finalize");
+    dtl_status status = mpi_call_check("dtl_finalize");
     if (status == DTL_OK)
         status = stop();
     if (!running)
         depth--;
-    if (status == DTL_OK && owns_mpi && gate_has_world() && MPI_Finalize() != MPI_SUCCESS)
+    if (status == DTL_OK && owns_mpi && mpi_call_has_world() && MPI_Finalize() != MPI_SUCCESS)
         return fail(DTL_ERR_MPI, "MPI_Finalize failed; check the MPI library's own output");
     return status;
 }

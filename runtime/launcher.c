@@ -1,6 +1,6 @@
 #include "runtime/launcher.h"
 
-#include "comm/gate.h"
+#include "comm/job/mpi_call.h"
 #include "util/log.h"
 
 #include <stdlib.h>
@@ -28,7 +28,8 @@ void launcher_warn_of_mismatch(void)
 {
     int size = 0;
     /* A session's communicator of one rank may be meant. */
-    if (!gate_has_world() || CALL_MPI(MPI_Comm_size, MPI_COMM_WORLD, &size) != DTL_OK || size != 1)
+    if (!mpi_call_has_world() || CALL_MPI(MPI_Comm_size, MPI_COMM_WORLD, &size) != DTL_OK ||
+        size != 1)
         return;
     const char *variable;
     long launched = read_size(&variable);

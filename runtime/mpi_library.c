@@ -1,7 +1,7 @@
 #include "runtime/mpi_library.h"
 
 #include "util/log.h"
-#include "util/output.h"
+#include "util/pipe_drain.h"
 
 #include <mpi.h>
 
@@ -130,7 +130,7 @@ __attribute__((constructor)) static void check_at_load(void)
     void *program = dlopen(NULL, RTLD_LAZY);
     if (program && dlsym(program, "dtl_init") && mpi_library_check() != DTL_OK) {
         log_line(LOG_ERROR, "%s", error_cause());
-        output_await_reader(STDERR_FILENO);
+        pipe_drain(STDERR_FILENO);
         _exit(EXIT_FAILURE);
     }
 }

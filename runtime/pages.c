@@ -1,9 +1,9 @@
 /* The public calls on pages and their placement. */
 #include "allocator/allocator.h"
-#include "allocator/collapse.h"
-#include "allocator/query.h"
-#include "allocator/residency.h"
-#include "allocator/topology.h"
+#include "allocator/os/topology.h"
+#include "allocator/pages/collapse.h"
+#include "allocator/pages/query.h"
+#include "allocator/pages/residency.h"
 #include "util/error.h"
 
 #include <stdlib.h>
@@ -66,7 +66,7 @@ static dtl_status query_numa(const void *data, size_t bytes, size_t *node_bytes,
     if (!found)
         return fail_malloc("the count of pages");
     if (bytes > 0)
-        status = residency_by_node(&range, found, (size_t)nodes);
+        status = residency_by_numa(&range, found, (size_t)nodes);
     if (status == DTL_OK)
         memcpy(node_bytes, found, (size_t)nodes * sizeof *found);
     free(found);

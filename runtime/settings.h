@@ -3,7 +3,7 @@
 #define RUNTIME_SETTINGS_H
 
 #include "allocator/allocator.h"
-#include "comm/settings.h"
+#include "comm/base/settings.h"
 #include "util/log.h"
 
 struct settings {

@@ -1,15 +1,15 @@
 #include "runtime/stats.h"
 
-#include "allocator/heap.h"
-#include "allocator/query.h"
-#include "allocator/residency.h"
-#include "allocator/topology.h"
+#include "allocator/heap/heap.h"
+#include "allocator/os/topology.h"
+#include "allocator/pages/query.h"
+#include "allocator/pages/residency.h"
 #include "util/counters.h"
 #include "util/error.h"
 #include "util/log.h"
 #include "util/size_text.h"
 
-#include "comm/probe.h"
+#include "comm/transport/mpi/probe.h"
 #include <inttypes.h>
 #include <pthread.h>
 #include <stdarg.h>
@@ -61,7 +61,7 @@ static void tally_pages(struct page_tally *tally, const struct span *range)
     tally->resident_bytes += info.resident_bytes;
     tally->huge_bytes += info.huge_bytes;
     if (info.resident_bytes > 0 &&
-        residency_by_node(range, tally->node_bytes, NODE_NUMBERS) != DTL_OK)
+        residency_by_numa(range, tally->node_bytes, NODE_NUMBERS) != DTL_OK)
         tally->nodes_unknown = true;
 }
 

@@ -3,7 +3,7 @@
 #ifndef RUNTIME_STATS_H
 #define RUNTIME_STATS_H
 
-#include "allocator/span.h"
+#include "allocator/pages/span.h"
 
 /* Call before an array's pages are freed, since most programs free them all before finalize. */
 void stats_count_freed(const struct span *span);

@@ -1,6 +1,6 @@
 #include "shmem/atomic.h"
 
-#include "shmem/variables.h"
+#include "shmem/globals.h"
 
 static dtl_type type_of(size_t width)
 {
@@ -17,7 +17,7 @@ static dtl_gptr locate_word(const char *call, const void *word, size_t width, in
 uint64_t atomic_update_unmapped(const char *call, dtl_op op, const void *word, uint64_t operand,
                                 bool fetch, size_t width, int pe)
 {
-    if (op == DTL_LOAD && job.running && pe_exists(pe) && variables_are_constant(word, width))
+    if (op == DTL_LOAD && job.running && pe_exists(pe) && globals_are_constant(word, width))
         return bits_load(word, width);
     uint64_t given, old = 0;
     require_dtl(call, dtl_atomic(locate_word(call, word, width, pe), type_of(width), op,

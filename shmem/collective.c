@@ -1,10 +1,10 @@
 #include "shmem/collective.h"
 
 #include "shmem/active_set.h"
+#include "shmem/globals.h"
 #include "shmem/order.h"
 #include "shmem/team.h"
 #include "shmem/transfer.h"
-#include "shmem/variables.h"
 
 #include <dtl/runtime.h>
 
@@ -20,7 +20,7 @@ static void check(const struct collective *c, size_t dest_bytes, size_t source_b
     if (dest_bytes > 0)
         require_symmetric(c->call, c->dest, dest_bytes);
     if (source_bytes > 0 && !region_find(c->source, source_bytes) &&
-        !variables_are_constant(c->source, source_bytes))
+        !globals_are_constant(c->source, source_bytes))
         require_symmetric(c->call, c->source, source_bytes);
 }
 

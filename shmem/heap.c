@@ -1,9 +1,9 @@
 #include "shmem/heap.h"
 
-#include "shmem/blocks.h"
 #include "shmem/group.h"
 #include "shmem/order.h"
 #include "shmem/region.h"
+#include "shmem/tlsf.h"
 
 #include <dtl/runtime.h>
 
@@ -61,7 +61,7 @@ static char *add_chunk(const char *call, size_t bytes, size_t alignment, size_t 
         return NULL;
     char *base = (char *)dtl_data(array) + padding_of(array, alignment);
     region_add(call, array, base, bytes);
-    blocks_add_chunk(call, base, bytes, taken);
+    tlsf_add_chunk(call, base, bytes, taken);
     heap_bytes += bytes;
     chunk_count++;
     return base;
@@ -72,7 +72,7 @@ static void drop_empty_chunks(const char *call)
 {
     for (struct region *region = regions, *next; region; region = next) {
         next = region->next;
-        if (region->base != promised_chunk && blocks_drop_chunk(region->base)) {
+        if (region->base != promised_chunk && tlsf_drop_chunk(region->base)) {
             heap_bytes -= region->bytes;
             chunk_count--;
             region_remove(call, region);
@@ -110,7 +110,7 @@ static void *take(const char *call, size_t bytes, size_t alignment)
     bytes = round_up(bytes, BLOCK_UNIT);
     if (alignment > HUGE_PAGE)
         return take_from_new_chunk(call, bytes, alignment);
-    void *block = blocks_take(call, bytes, alignment);
+    void *block = tlsf_take(call, bytes, alignment);
     return block ? block : take_from_new_chunk(call, bytes, HUGE_PAGE);
 }
 
@@ -140,7 +140,7 @@ void heap_start(const char *call, size_t bytes)
 
 void heap_stop(void)
 {
-    blocks_clear();
+    tlsf_clear();
     heap_bytes = chunk_count = 0;
     promised_chunk = NULL;
 }
@@ -166,7 +166,7 @@ static void *allocate_block(const char *call, size_t bytes, size_t alignment)
 static uint64_t identify(const char *call, const void *block)
 {
     require_running(call);
-    if (blocks_size(block) == 0)
+    if (tlsf_size(block) == 0)
         die(call,
             "%p is not a block of the symmetric heap; pass what shmem_malloc returned, and "
             "free it only once",
@@ -183,7 +183,7 @@ static void free_block(const char *call, void *block)
     if (!block)
         return;
     barrier_on_request(call, 0, identify(call, block));
-    blocks_give_back(block);
+    tlsf_give_back(block);
 }
 
 static void *resize_block(const char *call, void *block, size_t bytes)
@@ -195,13 +195,13 @@ static void *resize_block(const char *call, void *block, size_t bytes)
         return NULL;
     }
     barrier_on_request(call, bytes, identify(call, block));
-    if (bytes <= TOO_LARGE && blocks_resize(call, block, round_up(bytes, BLOCK_UNIT)))
+    if (bytes <= TOO_LARGE && tlsf_resize(call, block, round_up(bytes, BLOCK_UNIT)))
         return block;
     void *moved = take(call, bytes, BLOCK_UNIT);
     if (!moved)
         return NULL;
-    memcpy(moved, block, blocks_size(block));
-    blocks_give_back(block);
+    memcpy(moved, block, tlsf_size(block));
+    tlsf_give_back(block);
     group_sync(call, world);
     return moved;
 }

@@ -1,7 +1,7 @@
 #include "shmem/region.h"
 
+#include "shmem/globals.h"
 #include "shmem/group.h"
-#include "shmem/variables.h"
 
 #include <dtl.h>
 
@@ -86,7 +86,7 @@ const struct region *require_symmetric(const char *call, const void *address, si
     if (region_find(address, 1))
         die(call, "%zu bytes at %p run past the end of symmetric memory; check the count", bytes,
             address);
-    if (variables_are_constant(address, 1))
+    if (globals_are_constant(address, 1))
         die(call, "%p is in a constant; this call needs a variable that can be written", address);
     die(call,
         "%p is not a symmetric address; use memory from shmem_malloc, or a global or static "
@@ -112,7 +112,7 @@ dtl_gptr region_locate(const char *call, const void *address, size_t bytes, int 
 ENTRY(void *, shmem_ptr, const void *dest, int pe)
 {
     require_running(CALL);
-    if (pe == job.pe && variables_are_constant(dest, 1))
+    if (pe == job.pe && globals_are_constant(dest, 1))
         return (void *)dest;
     return region_map(dest, 1, pe);
 }
@@ -120,7 +120,7 @@ ENTRY(void *, shmem_ptr, const void *dest, int pe)
 ENTRY(int, shmem_addr_accessible, const void *addr, int pe)
 {
     require_running(CALL);
-    return pe_exists(pe) && (region_find(addr, 1) || variables_are_constant(addr, 1));
+    return pe_exists(pe) && (region_find(addr, 1) || globals_are_constant(addr, 1));
 }
 
 ENTRY(int, shmem_pe_accessible, int pe)

@@ -76,7 +76,7 @@ uninstall-shmem:
 SHMEM_TESTS := $(filter $(BUILD)/test/shmem/% $(BUILD)/test/programs/shmem_%,$(MPI_TESTS))
 $(SHMEM_TESTS): private EXTRA_LIBS += -ldtl-shmem
 $(SHMEM_TESTS): | $(LIBDTL_SHMEM)
-$(BUILD)/test/unit/shmem_blocks: $(call objects,shmem/blocks.c shmem/job.c)
+$(BUILD)/test/unit/shmem_tlsf: $(call objects,shmem/tlsf.c shmem/job.c)
 
 STATIC_TESTS := $(patsubst %,$(BUILD)/test/programs/shmem_%_static,portable restarts)
 test-programs: $(STATIC_TESTS)

@@ -1,7 +1,7 @@
 #include "shmem/transfer.h"
 
 #include "shmem/atomic.h"
-#include "shmem/variables.h"
+#include "shmem/globals.h"
 
 #include <dtl.h>
 
@@ -33,7 +33,7 @@ static __attribute__((noinline)) void get_unmapped(const char *call, void *dest,
 {
     if (is_empty(call, bytes, dest, "dest", pe))
         return;
-    if (variables_are_constant(source, bytes)) {
+    if (globals_are_constant(source, bytes)) {
         memcpy(dest, source, bytes);
         return;
     }
@@ -145,7 +145,7 @@ void transfer_get_strided(const char *call, void *dest, const void *source, stru
     ptrdiff_t local_step = extent_of(call, strides.dest, strides).step;
     const char *lowest = (const char *)source - remote.first;
     const char *mapped = region_map(lowest, remote.bytes, pe);
-    if (!mapped && variables_are_constant(lowest, remote.bytes))
+    if (!mapped && globals_are_constant(lowest, remote.bytes))
         mapped = lowest;
     if (mapped) {
         copy_strided(dest, local_step, mapped + remote.first, remote.step, strides);

@@ -1,7 +1,7 @@
 #include "util/error.h"
 
 #include "util/log.h"
-#include "util/output.h"
+#include "util/pipe_drain.h"
 
 #include <stdarg.h>
 #include <stdio.h>
@@ -27,8 +27,8 @@ void error_configure(bool abort_on_error, void (*end_job)(void))
 static _Noreturn void end_the_job(void)
 {
     (void)fflush(stdout); /* not all streams: a thread that is reading one holds its lock */
-    output_await_reader(STDERR_FILENO);
-    output_await_reader(STDOUT_FILENO);
+    pipe_drain(STDERR_FILENO);
+    pipe_drain(STDOUT_FILENO);
     if (job_ender)
         job_ender();
     abort();
@@ -63,7 +63,7 @@ void error_announce(const char *call)
 {
     error_keep(call);
     log_line(LOG_ERROR, "%s", last_error);
-    output_await_reader(STDERR_FILENO); /* the usual answer to an error is MPI_Abort */
+    pipe_drain(STDERR_FILENO); /* the usual answer to an error is MPI_Abort */
     if (aborts_on_error)
         end_the_job();
 }

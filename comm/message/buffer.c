@@ -1,6 +1,6 @@
-#include "comm/message/lock.h"
 #include "comm/message/message.h"
 #include "comm/message/pool.h"
+#include "comm/message/spinlock.h"
 #include "util/size_text.h"
 
 #include <dtl/message.h>

@@ -1,7 +1,7 @@
 #include "comm/message/local.h"
 
+#include "comm/job/world.h"
 #include "comm/message/peer.h"
-#include "comm/world.h"
 
 #include <string.h>
 
@@ -30,10 +30,10 @@ bool local_peek(struct arrival *arrival)
     *arrival = (struct arrival){
         .sender = envelope->sender, .tag = envelope->tag, .bytes = envelope->bytes};
     if (envelope->bytes <= MAILBOX_INLINE_BYTES) {
-        arrival->carriage = CARRIED_ALONG;
+        arrival->protocol = PROTOCOL_EAGER;
         arrival->payload = envelope->payload;
     } else {
-        arrival->carriage = CARRIED_IN_PLACE;
+        arrival->protocol = PROTOCOL_SHARED;
         arrival->place = envelope->place;
     }
     return true;
@@ -42,7 +42,7 @@ bool local_peek(struct arrival *arrival)
 void local_drain(void)
 {
     struct arrival arrival;
-    while (local_peek(&arrival) && backlog_add(&arrival) == DTL_OK)
+    while (local_peek(&arrival) && unexpected_add(&arrival) == DTL_OK)
         mailbox_pop(own_mailbox());
 }
 

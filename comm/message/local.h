@@ -2,8 +2,8 @@
 #ifndef COMM_MESSAGE_LOCAL_H
 #define COMM_MESSAGE_LOCAL_H
 
-#include "comm/message/backlog.h"
-#include "comm/node.h"
+#include "comm/message/unexpected.h"
+#include "comm/node/node.h"
 
 static inline struct mailbox *own_mailbox(void)
 {

@@ -1,11 +1,11 @@
 #include "comm/message/message.h"
 
 #include "comm/message/local.h"
-#include "comm/message/lock.h"
 #include "comm/message/outbox.h"
-#include "comm/message/payload.h"
 #include "comm/message/peer.h"
 #include "comm/message/remote.h"
+#include "comm/message/rendezvous.h"
+#include "comm/message/spinlock.h"
 
 #include <stdlib.h>
 
@@ -16,7 +16,7 @@ static atomic_bool is_closing;
 
 dtl_status messages_start(void)
 {
-    dtl_status status = node_is_world() ? DTL_OK : payloads_start();
+    dtl_status status = node_is_world() ? DTL_OK : rendezvous_start();
     if (status != DTL_OK)
         return status;
     peers = calloc((size_t)world.size, sizeof *peers);
@@ -47,9 +47,9 @@ void messages_stop(void)
 {
     is_running = false;
     is_closing = false;
-    payloads_stop();
+    rendezvous_stop();
     outbox_stop();
-    backlog_clear();
+    unexpected_clear();
     pool_stop();
     free(peers);
     peers = NULL;
@@ -74,26 +74,26 @@ void messages_poll(void)
     pool_collect();
     if (is_mailbox_crowded())
         local_drain();
-    if (gate_admits()) {
+    if (mpi_call_is_allowed()) {
         outbox_poll();
         if (is_closing)
-            payloads_discard();
+            rendezvous_discard();
     }
     message_unlock();
 }
 
-void messages_accept(int sender, const void *notice)
+void messages_accept(int sender, const void *frame)
 {
     message_lock();
     /* dtl_recv prefers the backlog, so other nodes could otherwise starve this one's senders. */
     local_drain();
-    remote_accept(sender, notice);
+    remote_accept(sender, frame);
     message_unlock();
 }
 
 dtl_status message_wait_step(struct waiter *waiter)
 {
-    if (waiter->start != 0 && !gate_admits())
+    if (waiter->start != 0 && !mpi_call_is_allowed())
         messages_poll();
     return wait_step(waiter);
 }

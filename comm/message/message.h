@@ -10,20 +10,20 @@
 #ifndef COMM_MESSAGE_MESSAGE_H
 #define COMM_MESSAGE_MESSAGE_H
 
-#include "comm/wait.h"
+#include "comm/progress/wait.h"
 
 /* Collective. Needs no allocator yet. messages_stop undoes it, even after a failure. */
 MUST_CHECK dtl_status messages_start(void);
 void messages_stop(void);
 
-/* Drops what was not received, and waits until this rank's sends are over. notice_drain follows. */
+/* Drops what was not received, and waits until this rank's sends are over. am_drain follows. */
 MUST_CHECK dtl_status messages_quiesce(void);
 
 /* Frees what has been sent or returned, and makes room in the mailbox. Works on any thread. */
 void messages_poll(void);
 
-/* Acts on a NOTICE_MESSAGE. */
-void messages_accept(int sender, const void *notice);
+/* Acts on a AM_MESSAGE. */
+void messages_accept(int sender, const void *frame);
 
 /* The rest is for this folder itself. */
 

@@ -46,7 +46,7 @@ void outbox_return_tag(int tag)
 
 static void release(struct parcel parcel)
 {
-    free(parcel.notice);
+    free(parcel.frame);
     if (parcel.buffer) {
         pool_release(parcel.buffer);
         outbox_return_tag(parcel.tag);

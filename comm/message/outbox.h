@@ -2,12 +2,12 @@
 #ifndef COMM_MESSAGE_OUTBOX_H
 #define COMM_MESSAGE_OUTBOX_H
 
-#include "comm/gate.h"
+#include "comm/job/mpi_call.h"
 #include "comm/message/pool.h"
 
 /* Either a notice from malloc, or a buffer and the tag that it travels under. */
 struct parcel {
-    void *notice;
+    void *frame;
     struct buffer *buffer;
     int tag;
 };

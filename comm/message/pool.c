@@ -1,8 +1,8 @@
 #include "comm/message/pool.h"
 
 #include "allocator/allocator.h"
-#include "allocator/heap.h"
-#include "comm/node.h"
+#include "allocator/heap/heap.h"
+#include "comm/node/node.h"
 
 #include <string.h>
 
@@ -18,9 +18,9 @@ enum { SPARE_SHARE = 8 };
 
 static struct buffer *spares[CLASS_COUNT];
 static size_t spare_bytes;
-static size_t own_in_use; /* this rank's buffers that are not spare */
-static size_t own_held;   /* those of them that only this rank's program can release */
-static struct map loans;  /* from the address of the data to its size */
+static size_t own_in_use;     /* this rank's buffers that are not spare */
+static size_t own_held;       /* those of them that only this rank's program can release */
+static struct hash_map loans; /* from the address of the data to its size */
 
 /* The logarithm of the distance, in cache lines, between the capacities near `lines` + 1. */
 static unsigned step_shift(size_t lines)
@@ -188,24 +188,24 @@ void pool_stop(void)
 {
     memset(spares, 0, sizeof spares);
     spare_bytes = own_in_use = own_held = 0;
-    map_clear(&loans);
+    hash_map_clear(&loans);
 }
 
 dtl_status loan_reserve(void)
 {
-    return map_reserve(&loans, 1);
+    return hash_map_reserve(&loans, 1);
 }
 
 void *loan_begin(struct buffer *buffer, size_t bytes)
 {
-    map_insert(&loans, (uintptr_t)buffer_data(buffer), bytes);
+    hash_map_insert(&loans, (uintptr_t)buffer_data(buffer), bytes);
     own_held += is_own(buffer);
     return buffer_data(buffer);
 }
 
 dtl_status loan_find(void *data, size_t bytes, struct loan *loan)
 {
-    struct map_entry *entry = map_find(&loans, (uintptr_t)data);
+    struct hash_map_entry *entry = hash_map_find(&loans, (uintptr_t)data);
     if (unlikely(!entry))
         return fail(DTL_ERR_INVALID,
                     "%p is not a buffer that this rank holds; pass one from dtl_get_buffer or "
@@ -223,5 +223,5 @@ dtl_status loan_find(void *data, size_t bytes, struct loan *loan)
 void loan_end(struct loan loan)
 {
     own_held -= loan.is_own;
-    map_remove(&loans, loan.entry);
+    hash_map_remove(&loans, loan.entry);
 }

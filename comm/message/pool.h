@@ -6,7 +6,7 @@
 #define COMM_MESSAGE_POOL_H
 
 #include "comm/message/mailbox.h"
-#include "comm/message/map.h"
+#include "util/hash_map.h"
 
 /* The data follows it. */
 struct buffer {
@@ -57,7 +57,7 @@ void *loan_begin(struct buffer *buffer, size_t bytes);
 
 struct loan {
     struct buffer *buffer;
-    struct map_entry *entry; /* good until the next loan begins or ends */
+    struct hash_map_entry *entry; /* good until the next loan begins or ends */
     bool is_own;
 };
 

@@ -1,10 +1,10 @@
 #include "comm/message/local.h"
-#include "comm/message/lock.h"
 #include "comm/message/message.h"
-#include "comm/message/payload.h"
 #include "comm/message/peer.h"
 #include "comm/message/remote.h"
-#include "comm/progress.h"
+#include "comm/message/rendezvous.h"
+#include "comm/message/spinlock.h"
+#include "comm/progress/progress.h"
 #include "util/counters.h"
 
 #include <dtl/message.h>
@@ -21,7 +21,7 @@ struct search {
     int tag;
     dtl_message *message;
     enum outcome outcome;
-    unsigned backlog_version; /* at the last look */
+    unsigned unexpected_version; /* at the last look */
 };
 
 static bool is_wanted(const struct search *search, const struct arrival *arrival)
@@ -33,7 +33,7 @@ static bool is_wanted(const struct search *search, const struct arrival *arrival
 /* For a payload that is on this node. */
 static dtl_status find_buffer(const struct arrival *arrival, struct buffer **buffer)
 {
-    if (arrival->carriage == CARRIED_IN_PLACE)
+    if (arrival->protocol == PROTOCOL_SHARED)
         return pool_locate(arrival->place, buffer);
     dtl_status status = pool_take(arrival->bytes, buffer);
     if (status == DTL_OK)
@@ -51,7 +51,7 @@ static void deliver(struct search *search, const struct arrival *arrival, struct
     counter_add(DTL_COUNT_MESSAGES_RECEIVED, 1);
 
     struct peer *peer = &peers[sender];
-    const struct letter *oldest = backlog_find(sender, DTL_ANY_TAG);
+    const struct unexpected_message *oldest = unexpected_find(sender, DTL_ANY_TAG);
     peer->taken.messages++;
     peer->taken.bytes += arrival->bytes;
     peer->taken.unbroken = oldest ? oldest->number : peer->arrived;
@@ -61,21 +61,21 @@ static void deliver(struct search *search, const struct arrival *arrival, struct
         remote_note_taken(sender);
 }
 
-static dtl_status take_letter(struct search *search, struct letter *letter)
+static dtl_status take_unexpected(struct search *search, struct unexpected_message *unexpected)
 {
-    struct arrival arrival = letter->arrival;
+    struct arrival arrival = unexpected->arrival;
     struct buffer *buffer = NULL;
     bool is_here = true;
     dtl_status status;
-    if (arrival.carriage == CARRIED_APART) {
-        status = payload_pull(letter, &is_here);
-        buffer = letter->pull.buffer;
+    if (arrival.protocol == PROTOCOL_RENDEZVOUS) {
+        status = rendezvous_pull(unexpected, &is_here);
+        buffer = unexpected->pull.buffer;
         search->outcome = BEING_PULLED;
     } else {
         status = find_buffer(&arrival, &buffer);
     }
     if (status == DTL_OK && is_here) {
-        backlog_remove(letter);
+        unexpected_remove(unexpected);
         deliver(search, &arrival, buffer);
     }
     return status;
@@ -87,7 +87,7 @@ static dtl_status search_mailbox(struct search *search)
     while (search->outcome == NO_MATCH && local_peek(&arrival)) {
         bool wanted = is_wanted(search, &arrival);
         struct buffer *buffer = NULL;
-        dtl_status status = wanted ? find_buffer(&arrival, &buffer) : backlog_add(&arrival);
+        dtl_status status = wanted ? find_buffer(&arrival, &buffer) : unexpected_add(&arrival);
         if (status != DTL_OK)
             return status;
         mailbox_pop(own_mailbox());
@@ -107,10 +107,10 @@ static dtl_status look(struct search *search)
     dtl_status status = loan_reserve();
     if (status == DTL_OK) {
         /* What is in the backlog is older than what the same sender has in the mailbox. */
-        struct letter *letter = backlog_find(search->sender, search->tag);
-        status = letter ? take_letter(search, letter) : search_mailbox(search);
+        struct unexpected_message *unexpected = unexpected_find(search->sender, search->tag);
+        status = unexpected ? take_unexpected(search, unexpected) : search_mailbox(search);
     }
-    search->backlog_version = backlog_version();
+    search->unexpected_version = unexpected_version();
     message_unlock();
     return status;
 }
@@ -119,7 +119,7 @@ static dtl_status look(struct search *search)
 static bool is_worth_a_look(const struct search *search)
 {
     return mailbox_peek(own_mailbox(), 0) || search->outcome == BEING_PULLED ||
-           search->backlog_version != backlog_version();
+           search->unexpected_version != unexpected_version();
 }
 
 static bool may_be_remote(int sender)
@@ -138,7 +138,7 @@ static dtl_status receive(struct search *search, double timeout)
 {
     bool needs_mpi = may_be_remote(search->sender);
     if (needs_mpi) {
-        dtl_status status = gate_check("a message from another node");
+        dtl_status status = mpi_call_check("a message from another node");
         if (status != DTL_OK)
             return status;
         poll_now_and_then();

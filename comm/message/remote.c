@@ -1,10 +1,10 @@
 #include "comm/message/remote.h"
 
 #include "comm/message/outbox.h"
-#include "comm/message/payload.h"
 #include "comm/message/peer.h"
-#include "comm/notice.h"
-#include "comm/progress.h"
+#include "comm/message/rendezvous.h"
+#include "comm/progress/active_message.h"
+#include "comm/progress/progress.h"
 
 #include <dtl/runtime.h>
 
@@ -12,7 +12,7 @@
 #include <string.h>
 
 enum {
-    LARGEST_CARRIED_BYTES = 8192,
+    EAGER_BYTES = 8192,
     RECEIPTS_PER_CREDIT = 4 /* unasked, so that a sender who keeps pace never has to ask */
 };
 
@@ -20,7 +20,7 @@ enum verb { MESSAGE, RECEIPT, ASK_FOR_RECEIPT, FAREWELL };
 
 /* A small payload follows it. */
 struct heading {
-    uint8_t kind; /* NOTICE_MESSAGE */
+    uint8_t kind; /* AM_MESSAGE */
     uint8_t verb;
     uint16_t payload_tag;
     int32_t tag;
@@ -28,12 +28,12 @@ struct heading {
     struct receipt receipt;
 };
 
-_Static_assert(sizeof(struct heading) + LARGEST_CARRIED_BYTES <= NOTICE_MAX_BYTES,
+_Static_assert(sizeof(struct heading) + EAGER_BYTES <= AM_MAX_BYTES,
                "a small message fits in a notice");
 
-static bool is_carried_along(size_t bytes)
+static bool is_eager(size_t bytes)
 {
-    return bytes <= LARGEST_CARRIED_BYTES;
+    return bytes <= EAGER_BYTES;
 }
 
 static bool has_news(const struct peer *peer)
@@ -46,27 +46,27 @@ static dtl_status post(int rank, struct heading heading, const void *payload, si
     dtl_status status = outbox_reserve();
     if (status != DTL_OK)
         return status;
-    struct heading *notice = malloc(sizeof heading + payload_bytes);
-    if (!notice)
+    struct heading *frame = malloc(sizeof heading + payload_bytes);
+    if (!frame)
         return fail_malloc("a message to another node");
     struct peer *peer = &peers[rank];
-    *notice = heading;
-    notice->kind = NOTICE_MESSAGE;
-    notice->receipt = peer->taken;
+    *frame = heading;
+    frame->kind = AM_MESSAGE;
+    frame->receipt = peer->taken;
     if (payload_bytes > 0)
-        memcpy(notice + 1, payload, payload_bytes);
+        memcpy(frame + 1, payload, payload_bytes);
 
     int bytes = (int)(sizeof heading + payload_bytes);
-    MPI_Comm comm = notice_comm();
+    MPI_Comm comm = am_comm();
     MPI_Request request = MPI_REQUEST_NULL;
     status = heading.verb == FAREWELL
-                 ? CALL_MPI(MPI_Issend, notice, bytes, MPI_BYTE, rank, NOTICE_TAG, comm, &request)
-                 : CALL_MPI(MPI_Isend, notice, bytes, MPI_BYTE, rank, NOTICE_TAG, comm, &request);
+                 ? CALL_MPI(MPI_Issend, frame, bytes, MPI_BYTE, rank, AM_TAG, comm, &request)
+                 : CALL_MPI(MPI_Isend, frame, bytes, MPI_BYTE, rank, AM_TAG, comm, &request);
     if (status != DTL_OK) {
-        free(notice);
+        free(frame);
         return status;
     }
-    outbox_add(request, (struct parcel){.notice = notice});
+    outbox_add(request, (struct parcel){.frame = frame});
     peer->is_asking = peer->is_asking && !has_news(peer);
     peer->reported = peer->taken;
     peer->was_contacted = true;
@@ -83,12 +83,12 @@ static dtl_status post_alone(int rank, enum verb verb)
 /* The thread finishes sends and answers for receipts while the program computes. */
 static bool start_progress_thread(void)
 {
-    if (gate_is_concurrent())
+    if (mpi_call_is_concurrent())
         progress_is_needed();
     return dtl_progress_in_force() == DTL_PROGRESS_THREAD;
 }
 
-static dtl_status send_along(int rank, struct heading heading, struct loan loan, bool *sent)
+static dtl_status send_eager(int rank, struct heading heading, struct loan loan, bool *sent)
 {
     dtl_status status = post(rank, heading, buffer_data(loan.buffer), heading.bytes);
     if (status != DTL_OK)
@@ -99,7 +99,7 @@ static dtl_status send_along(int rank, struct heading heading, struct loan loan,
     return DTL_OK;
 }
 
-static dtl_status send_apart(int rank, struct heading heading, struct loan loan, bool *sent)
+static dtl_status send_by_rendezvous(int rank, struct heading heading, struct loan loan, bool *sent)
 {
     int payload_tag;
     if (!outbox_take_tag(&payload_tag))
@@ -110,7 +110,7 @@ static dtl_status send_apart(int rank, struct heading heading, struct loan loan,
         outbox_return_tag(payload_tag);
         return status;
     }
-    INSIST(payload_offer(rank, payload_tag, loan.buffer, heading.bytes),
+    INSIST(rendezvous_offer(rank, payload_tag, loan.buffer, heading.bytes),
            "a message was announced and cannot follow");
     loan_end(loan);
     *sent = true;
@@ -120,8 +120,8 @@ static dtl_status send_apart(int rank, struct heading heading, struct loan loan,
 dtl_status remote_send(int rank, int tag, struct loan loan, size_t bytes, bool *sent)
 {
     struct heading heading = {.verb = MESSAGE, .tag = tag, .bytes = bytes};
-    dtl_status status = is_carried_along(bytes) ? send_along(rank, heading, loan, sent)
-                                                : send_apart(rank, heading, loan, sent);
+    dtl_status status = is_eager(bytes) ? send_eager(rank, heading, loan, sent)
+                                        : send_by_rendezvous(rank, heading, loan, sent);
     outbox_poll();
     start_progress_thread();
     return status;
@@ -157,19 +157,19 @@ void remote_note_taken(int rank)
 static void file_message(int sender, const struct heading *heading)
 {
     struct arrival arrival = {.sender = sender, .tag = heading->tag, .bytes = heading->bytes};
-    if (is_carried_along(heading->bytes)) {
-        arrival.carriage = CARRIED_ALONG;
+    if (is_eager(heading->bytes)) {
+        arrival.protocol = PROTOCOL_EAGER;
         arrival.payload = heading + 1;
     } else {
-        arrival.carriage = CARRIED_APART;
+        arrival.protocol = PROTOCOL_RENDEZVOUS;
         arrival.payload_tag = heading->payload_tag;
     }
-    INSIST(backlog_add(&arrival), "a message that has arrived would be lost");
+    INSIST(unexpected_add(&arrival), "a message that has arrived would be lost");
 }
 
-void remote_accept(int sender, const void *notice)
+void remote_accept(int sender, const void *frame)
 {
-    const struct heading *heading = notice;
+    const struct heading *heading = frame;
     struct peer *peer = &peers[sender];
     if (heading->receipt.messages != peer->confirmed.messages) {
         peer->confirmed = heading->receipt;

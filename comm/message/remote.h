@@ -17,7 +17,7 @@ MUST_CHECK dtl_status remote_ask_for_receipt(int rank);
 /* A message of `rank` has been taken: tells it so, if that cannot wait. */
 void remote_note_taken(int rank);
 
-void remote_accept(int sender, const void *notice);
+void remote_accept(int sender, const void *frame);
 
 /* The last notice to each rank. Once the outbox is empty, all before it have been acted on. */
 void remote_say_farewell(void);

@@ -1,8 +1,8 @@
 #include "comm/message/local.h"
-#include "comm/message/lock.h"
 #include "comm/message/message.h"
 #include "comm/message/peer.h"
 #include "comm/message/remote.h"
+#include "comm/message/spinlock.h"
 #include "util/counters.h"
 
 #include <dtl/message.h>
@@ -17,7 +17,7 @@ static dtl_status check_receiver(int rank, double timeout)
     if (status == DTL_OK)
         status = wait_check_timeout(timeout);
     if (status == DTL_OK && !node.by_rank[rank])
-        status = gate_check("a message to another node");
+        status = mpi_call_check("a message to another node");
     return status;
 }
 

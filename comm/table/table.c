@@ -1,7 +1,7 @@
 #include "comm/table/table.h"
 
-#include "comm/gptr.h"
-#include "comm/table/spread.h"
+#include "comm/base/gptr.h"
+#include "comm/table/allgather.h"
 #include "util/counters.h"
 #include "util/error.h"
 #include "util/hash.h"
@@ -21,17 +21,17 @@ struct table_peer {
 
 struct table_layout table_layout_for(int size)
 {
-    struct table_layout layout = {.marks = CACHE_LINE};
-    layout.subscribers = layout.marks + (size_t)size * sizeof(uint64_t);
+    struct table_layout layout = {.epochs = CACHE_LINE};
+    layout.subscribers = layout.epochs + (size_t)size * sizeof(uint64_t);
     layout.lanes = round_up(layout.subscribers + (size_t)size, CACHE_LINE);
-    layout.rows = round_up(layout.lanes + spread_lane_bytes(size), SECTION_ALIGNMENT);
-    layout.replica = layout.rows + GPTR_ID_LIMIT * sizeof(struct table_row);
+    layout.rows = round_up(layout.lanes + allgather_lane_bytes(size), SECTION_ALIGNMENT);
+    layout.cache = layout.rows + GPTR_ID_LIMIT * sizeof(struct table_row);
     return layout;
 }
 
-size_t table_block_bytes(int size, size_t replica_slots)
+size_t table_block_bytes(int size, size_t cache_slots)
 {
-    return table_layout_for(size).replica + replica_slots * sizeof(struct replica_slot);
+    return table_layout_for(size).cache + cache_slots * sizeof(struct cache_slot);
 }
 
 static struct table_header *header_of(char *block)
@@ -39,9 +39,9 @@ static struct table_header *header_of(char *block)
     return (struct table_header *)(void *)block;
 }
 
-void table_format_block(char *block, size_t replica_slots)
+void table_format_block(char *block, size_t cache_slots)
 {
-    header_of(block)->replica_slots = replica_slots;
+    header_of(block)->cache_slots = cache_slots;
     header_of(block)->exposed_rows = FIRST_ROWS;
 }
 
@@ -62,9 +62,8 @@ dtl_status table_start(struct table *table, const struct table_link *link, int r
         .leader = leader,
         .block = block,
         .rows = (void *)(block + layout.rows),
-        .marks = (void *)(leader_block + layout.marks),
-        .replica = {(void *)(leader_block + layout.replica),
-                    header_of(leader_block)->replica_slots},
+        .epochs = (void *)(leader_block + layout.epochs),
+        .cache = {(void *)(leader_block + layout.cache), header_of(leader_block)->cache_slots},
         .peers = calloc((size_t)size, sizeof(struct table_peer)),
         .change_lock = PTHREAD_MUTEX_INITIALIZER,
         .lanes_in_use = ATOMIC_FLAG_INIT,
@@ -133,16 +132,16 @@ static dtl_status flush_subscribers(struct table *table, const atomic_uchar *sub
 dtl_status table_recall(struct table *table)
 {
     const atomic_uchar *subscribers = (void *)(table->block + table->layout.subscribers);
-    size_t offset = table->layout.marks + (size_t)table->rank * sizeof(uint64_t);
+    size_t offset = table->layout.epochs + (size_t)table->rank * sizeof(uint64_t);
     pthread_mutex_lock(&table->change_lock);
     /* Mixed, so that a half-landed mark does not equal one that comes later. */
-    uint64_t mark = hash_mix(++table->recalls);
+    uint64_t epoch = hash_mix(++table->recalls);
     dtl_status status = DTL_OK;
     int leader = 0;
     for (; leader < table->size && status == DTL_OK; leader++) {
         if (!subscribers[leader])
             continue;
-        status = table->link.put(table->link.context, leader, offset, &mark, sizeof mark);
+        status = table->link.put(table->link.context, leader, offset, &epoch, sizeof epoch);
         counter_add(DTL_COUNT_TABLE_PUTS, 1);
     }
     status = first_error(status, flush_subscribers(table, subscribers, leader));
@@ -209,16 +208,16 @@ dtl_status table_fetch(struct table *table, int rank, uint32_t id, uint32_t gene
 dtl_status table_look_up(struct table *table, int rank, uint32_t id, uint32_t generation,
                          struct entry *entry)
 {
-    uint64_t mark = id_is_collective(id) ? 0 : table->marks[rank];
+    uint64_t epoch = id_is_collective(id) ? 0 : table->epochs[rank];
     uint64_t stamp;
-    if (replica_find(&table->replica, rank, id, generation, entry, &stamp) &&
-        (stamp == mark || entry->head & ENTRY_PERMANENT))
+    if (cache_find(&table->cache, rank, id, generation, entry, &stamp) &&
+        (stamp == epoch || entry->head & ENTRY_PERMANENT))
         return DTL_OK;
 
     dtl_status status = id_is_collective(id) ? DTL_OK : subscribe(table, rank);
     if (status == DTL_OK)
         status = table_fetch(table, rank, id, generation, entry);
     if (status == DTL_OK && entry->head != 0)
-        replica_install(&table->replica, rank, id, entry, mark);
+        cache_install(&table->cache, rank, id, entry, epoch);
     return status;
 }

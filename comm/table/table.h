@@ -14,7 +14,7 @@
 #ifndef COMM_TABLE_TABLE_H
 #define COMM_TABLE_TABLE_H
 
-#include "comm/table/replica.h"
+#include "comm/table/cache.h"
 
 #include <dtl/status.h>
 
@@ -39,16 +39,16 @@ struct table_row {
 
 /* Where things are in a block. The same on every rank, since the replica comes last. */
 struct table_layout {
-    size_t marks;       /* a word for each owner; used in the block of a node's leader */
+    size_t epochs;      /* a word for each owner; used in the block of a node's leader */
     size_t subscribers; /* a byte for each leader */
     size_t lanes;       /* see spread.h */
     size_t rows;        /* one for each id */
-    size_t replica;     /* used in the block of a node's leader */
+    size_t cache;       /* used in the block of a node's leader */
 };
 
 struct table_header {
     _Atomic uint64_t exposed_rows;
-    uint64_t replica_slots;
+    uint64_t cache_slots;
 };
 
 struct table {
@@ -59,8 +59,8 @@ struct table {
     int leader; /* of this node */
     char *block;
     struct table_row *rows;
-    const _Atomic uint64_t *marks;
-    struct replica replica;
+    const _Atomic uint64_t *epochs;
+    struct table_cache cache;
     struct table_peer *peers;
     pthread_mutex_t change_lock; /* growth and recalls */
     uint64_t recalls;
@@ -70,10 +70,10 @@ struct table {
 struct table_layout table_layout_for(int size);
 
 /* Of address space: only what is used is touched. */
-size_t table_block_bytes(int size, size_t replica_slots);
+size_t table_block_bytes(int size, size_t cache_slots);
 
 /* Readies a zeroed block. The leader's must be ready before its node's tables start. */
-void table_format_block(char *block, size_t replica_slots);
+void table_format_block(char *block, size_t cache_slots);
 
 MUST_CHECK dtl_status table_start(struct table *table, const struct table_link *link, int rank,
                                   int size, int leader, char *block, char *leader_block);

@@ -8,8 +8,8 @@
 #ifndef COMM_TRANSPORT_TRANSPORT_H
 #define COMM_TRANSPORT_TRANSPORT_H
 
-#include "comm/inflight.h"
-#include "comm/window.h"
+#include "comm/progress/request.h"
+#include "comm/transport/mpi/window.h"
 
 #include <dtl/atomic.h>
 
@@ -50,8 +50,8 @@ struct transport {
      * Start moving target->bytes. The local buffer is busy until `inflight` is finished or, if
      * that is NULL, until a flush. A put is complete at the target after a flush.
      */
-    dtl_status (*put)(const struct target *to, const void *from, struct inflight *inflight);
-    dtl_status (*get)(void *to, const struct target *from, struct inflight *inflight);
+    dtl_status (*put)(const struct target *to, const void *from, struct requests *requests);
+    dtl_status (*get)(void *to, const struct target *from, struct requests *requests);
 
     /* As dtl_atomic and dtl_compare_swap, on an aligned word. `operand` is never NULL. */
     dtl_status (*atomic)(const struct target *at, dtl_type type, dtl_op op, const void *operand,
@@ -74,7 +74,7 @@ struct transport {
 
 extern const struct transport shm_transport;
 extern const struct transport mpi_transport;
-extern const struct transport mpi_turns_transport; /* atomics only: see mpi_turns.h */
-extern const struct transport relay_transport;
+extern const struct transport serialized_atomic_transport; /* atomics only: see mpi_turns.h */
+extern const struct transport am_transport;
 
 #endif

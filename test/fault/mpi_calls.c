@@ -1,7 +1,7 @@
 /* MPI. */
 #include "test/fault/mpi_calls.h"
 
-#include "comm/table/spread.h"
+#include "comm/table/allgather.h"
 #include "test/fault/wrap.h"
 
 #include <mpi.h>
@@ -13,10 +13,10 @@ bool refuse_dynamic_windows;
 /* The rounds that spread a commit's entries are a collective exchange, though made of puts. */
 static _Thread_local enum fault_kind one_sided_kind = FAULT_SURVIVABLE;
 
-WRAPPER(dtl_status, spread_send)(const struct spread *spread, int round)
+WRAPPER(dtl_status, allgather_send)(const struct allgather *allgather, int round)
 {
     one_sided_kind = FAULT_FATAL;
-    dtl_status status = spread_send(spread, round);
+    dtl_status status = allgather_send(allgather, round);
     one_sided_kind = FAULT_SURVIVABLE;
     return status;
 }

@@ -7,7 +7,7 @@ FUZZ_CC ?= clang
 FUZZ_SECONDS ?= 10
 
 $(FUZZ)/settings: test/fuzz/settings.c $(wildcard runtime/settings*) allocator/allocator.h \
-    comm/settings.h $(wildcard util/*.[ch])
+    comm/base/settings.h $(wildcard util/*.[ch])
 	$(call say,CC) $(FUZZ_CC) $(SOURCE_FLAGS) $(WARNINGS) -O1 -g \
 	    -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all $(filter %.c,$^) -o $@
 

@@ -7,7 +7,7 @@ for call in $(grep -ohE '\bdtl_[a-z_]+\(' include/dtl/*.h | tr -d '(' | sort -u)
 done
 
 # A message may be split over several string literals.
-cat {allocator,comm,comm/*,runtime,util}/*.[ch] | tr '\n' ' ' | sed -E 's/" +"//g' >"$scratch/source"
+find allocator comm runtime util -name '*.[ch]' -exec cat {} + | tr '\n' ' ' | sed -E 's/" +"//g' >"$scratch/source"
 quoted=0
 # shellcheck disable=SC2016 # the backquotes are Markdown's
 while read -r words; do

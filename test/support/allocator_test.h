@@ -3,7 +3,7 @@
 #define TEST_SUPPORT_ALLOCATOR_TEST_H
 
 #include "allocator/allocator.h"
-#include "allocator/span.h"
+#include "allocator/pages/span.h"
 #include "util/error.h"
 
 #include <setjmp.h>

@@ -1,6 +1,6 @@
 #include "test/support/table_sim.h"
 
-#include "comm/table/spread.h"
+#include "comm/table/allgather.h"
 #include "util/hash.h"
 
 #include <stdio.h>
@@ -101,12 +101,12 @@ static void listen(void *context)
     (void)context;
 }
 
-void sim_start(struct sim *sim, int node_count, size_t replica_slots, uint64_t seed)
+void sim_start(struct sim *sim, int node_count, size_t cache_slots, uint64_t seed)
 {
     *sim = (struct sim){
         .nodes = calloc((size_t)node_count, sizeof *sim->nodes),
         .node_count = node_count,
-        .block_bytes = round_up(table_block_bytes(node_count, replica_slots), 64 * KIB),
+        .block_bytes = round_up(table_block_bytes(node_count, cache_slots), 64 * KIB),
         .seed = hash_mix(seed),
     };
     size_t all_bytes = sim->block_bytes * (size_t)node_count;
@@ -119,7 +119,7 @@ void sim_start(struct sim *sim, int node_count, size_t replica_slots, uint64_t s
         char *block = sim->blocks + sim->block_bytes * (size_t)rank;
         struct table_link link = {put, flush, get, expose, listen, node};
         node->sim = sim;
-        table_format_block(block, replica_slots);
+        table_format_block(block, cache_slots);
         require(table_start(&node->table, &link, rank, node_count, rank, block, block) == DTL_OK,
                 "table_start");
     }
@@ -146,27 +146,27 @@ size_t sim_commit(struct sim *sim, uint32_t id, uint32_t generation)
 {
     int count = sim->node_count;
     int *ranks = calloc((size_t)count, sizeof *ranks);
-    struct spread *spreads = calloc((size_t)count, sizeof *spreads);
+    struct allgather *spreads = calloc((size_t)count, sizeof *spreads);
     require(ranks && spreads, "calloc");
     for (int rank = 0; rank < count; rank++) {
         struct table *table = &sim->nodes[rank].table;
         struct entry entry = sim_entry(rank, id, generation);
         ranks[rank] = rank;
-        spreads[rank] = (struct spread){table, id, ranks, count, rank};
+        spreads[rank] = (struct allgather){table, id, ranks, count, rank};
         sim->nodes[rank].puts = 0;
-        require(table_publish(table, id, &entry) == DTL_OK && spread_claim(table), "publishing");
-        spread_add(&spreads[rank], rank, &entry);
+        require(table_publish(table, id, &entry) == DTL_OK && allgather_claim(table), "publishing");
+        allgather_add(&spreads[rank], rank, &entry);
     }
-    for (int round = 0; round < spread_rounds(count); round++) {
-        require(!spread_receive(&spreads[0], round), "a lane is empty until its batch is sent");
+    for (int round = 0; round < allgather_rounds(count); round++) {
+        require(!allgather_receive(&spreads[0], round), "a lane is empty until its batch is sent");
         for (int rank = 0; rank < count; rank++)
-            require(spread_send(&spreads[rank], round) == DTL_OK, "spread_send");
+            require(allgather_send(&spreads[rank], round) == DTL_OK, "spread_send");
         for (int rank = 0; rank < count; rank++)
-            require(spread_receive(&spreads[rank], round), "every node gets a batch each round");
+            require(allgather_receive(&spreads[rank], round), "every node gets a batch each round");
     }
     size_t most_puts = 0;
     for (int rank = 0; rank < count; rank++) {
-        spread_release(&sim->nodes[rank].table);
+        allgather_release(&sim->nodes[rank].table);
         most_puts = max_size(most_puts, sim->nodes[rank].puts);
     }
     free(spreads);

@@ -27,7 +27,7 @@ struct sim {
 };
 
 /* These abort on any failure, and on an access to memory that its owner has not exposed. */
-void sim_start(struct sim *sim, int node_count, size_t replica_slots, uint64_t seed);
+void sim_start(struct sim *sim, int node_count, size_t cache_slots, uint64_t seed);
 void sim_stop(struct sim *sim);
 
 uint64_t sim_random(struct sim *sim);

@@ -1,5 +1,5 @@
 /* Adopting this program's own variables, which include the library's. */
-#include "allocator/heap.h"
+#include "allocator/heap/heap.h"
 #include "test/support/allocator_test.h"
 
 #include <sys/mman.h>

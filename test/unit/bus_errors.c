@@ -21,7 +21,7 @@ static void install_earlier_handler(void)
 
 static void fault_in(const struct mapping *mapping)
 {
-    assert_int_equal(ftruncate(mapping->ticket.descriptor, 0), 0);
+    assert_int_equal(ftruncate(mapping->handle.descriptor, 0), 0);
     *(volatile char *)mapping->base = 1;
 }
 

@@ -2,9 +2,9 @@
  * The extents that jemalloc gets and returns. Threads make an arena keep or split one only by a
  * race, so these tests suspend its decay instead.
  */
-#include "allocator/heap.h"
-#include "allocator/node_pages.h"
-#include "allocator/topology.h"
+#include "allocator/heap/heap.h"
+#include "allocator/heap/numa_extents.h"
+#include "allocator/os/topology.h"
 #include "test/support/allocator_test.h"
 
 #include <jemalloc/jemalloc.h>
@@ -45,11 +45,11 @@ static bool is_on_offer(const char *wanted)
     char *grains[HUGE_PAGE / BLOCK_MAP_GRAIN];
     bool found = false;
     for (size_t i = 0; i < COUNT_OF(grains); i++) {
-        assert_ok(node_piece_take(topology_current_node(), BLOCK_MAP_GRAIN, 1, &grains[i]));
+        assert_ok(numa_extent_take(topology_current_numa(), BLOCK_MAP_GRAIN, 1, &grains[i]));
         found |= grains[i] == wanted;
     }
     for (size_t i = 0; i < COUNT_OF(grains); i++)
-        node_piece_give(topology_current_node(), grains[i], BLOCK_MAP_GRAIN);
+        numa_extent_give(topology_current_numa(), grains[i], BLOCK_MAP_GRAIN);
     return found;
 }
 

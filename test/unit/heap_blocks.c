@@ -1,5 +1,5 @@
 /* Heap blocks and the thread caches. */
-#include "allocator/heap.h"
+#include "allocator/heap/heap.h"
 #include "test/support/allocator_test.h"
 
 #include <jemalloc/jemalloc.h>

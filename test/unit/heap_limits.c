@@ -1,6 +1,6 @@
 /* How the heap grows and shrinks, DTL_HEAP_SIZE, and the fixed heap. */
-#include "allocator/capacity.h"
-#include "allocator/heap.h"
+#include "allocator/heap/heap.h"
+#include "allocator/os/capacity.h"
 #include "test/support/allocator_test.h"
 
 #include <pthread.h>

@@ -2,7 +2,7 @@
  * jemalloc's own tables stay out of the heap, though before 5.3 it asks the heap's hooks for them.
  * They grow only once in a process, so this test has one to itself.
  */
-#include "allocator/heap.h"
+#include "allocator/heap/heap.h"
 #include "test/support/allocator_test.h"
 
 #define LIMIT (256 * MIB)

@@ -1,7 +1,7 @@
 /* Transparent huge pages on shared memory, and queries that say what the kernel says. */
-#include "allocator/collapse.h"
-#include "allocator/heap.h"
-#include "allocator/query.h"
+#include "allocator/heap/heap.h"
+#include "allocator/pages/collapse.h"
+#include "allocator/pages/query.h"
 #include "test/support/allocator_test.h"
 #include "util/backoff.h"
 
@@ -100,7 +100,7 @@ static void a_peer_gets_huge_pages_and_its_touches_count(void **state)
     (void)state;
     struct span span = start_with_span(2);
     char *peer;
-    assert_ok(peer_file_map(&span.segment->mapping.ticket, &peer));
+    assert_ok(peer_file_map(&span.segment->mapping.handle, &peer));
     volatile char *view = peer + span.segment_offset;
     view[HUGE_PAGE] = 7;
     assert_int_equal(page_info(span.data, span.bytes).resident_bytes, small_page_size());

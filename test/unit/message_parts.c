@@ -1,9 +1,9 @@
 /* The map, the mailbox and the tags that messages are built on. */
 #include "comm/message/mailbox.h"
-#include "comm/message/map.h"
 #include "comm/message/outbox.h"
 #include "util/backoff.h"
 #include "util/hash.h"
+#include "util/hash_map.h"
 
 #include <pthread.h>
 #include <setjmp.h>
@@ -20,21 +20,21 @@ static void a_map_agrees_with_an_array(void **state)
     (void)state;
     enum { KEYS = 250 };
     uint64_t model[KEYS] = {0};
-    struct map map = {0};
+    struct hash_map map = {0};
     for (uint64_t step = 1; step < 200000; step++) {
         uint64_t at = hash_mix(step) % KEYS;
-        struct map_entry *entry = map_find(&map, at + 1);
+        struct hash_map_entry *entry = hash_map_find(&map, at + 1);
         assert_int_equal(entry ? entry->value : 0, model[at]);
         model[at] = entry ? 0 : step;
         if (entry) {
-            map_remove(&map, entry);
+            hash_map_remove(&map, entry);
         } else {
-            assert_int_equal(map_reserve(&map, 1), DTL_OK);
-            map_insert(&map, at + 1, step);
+            assert_int_equal(hash_map_reserve(&map, 1), DTL_OK);
+            hash_map_insert(&map, at + 1, step);
         }
     }
     assert_true(map.capacity <= 512);
-    map_clear(&map);
+    hash_map_clear(&map);
 }
 
 static void a_full_mailbox_refuses_and_overwrites_nothing(void **state)

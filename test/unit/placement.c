@@ -1,5 +1,5 @@
 /* NUMA nodes and policies, as far as a machine of one node can show. test/numa has the rest. */
-#include "allocator/topology.h"
+#include "allocator/os/topology.h"
 #include "test/support/allocator_test.h"
 
 #include <errno.h>
@@ -38,9 +38,9 @@ static void start_on_the_described_machine(void)
     unlink(path);
 
     assert_int_equal(dtl_numa_nodes(), 4);
-    assert_int_equal(topology_node_count(), 2);
+    assert_int_equal(topology_numa_count(), 2);
     for (unsigned cpu = 0; cpu < 8; cpu++)
-        assert_int_equal(topology_node(topology_node_of_cpu(cpu))->number, cpu < 4 ? 1 : 3);
+        assert_int_equal(topology_numa(topology_numa_of_cpu(cpu))->number, cpu < 4 ? 1 : 3);
     struct span span;
     for (size_t i = 0; i < COUNT_OF(policies); i++)
         assert_ok(span_alloc(8 * MIB, &(dtl_alloc_options){.placement = policies[i]}, &span));

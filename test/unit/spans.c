@@ -1,6 +1,6 @@
 /* Spans: what they cost, what a free gives back, and what is refused. */
-#include "allocator/capacity.h"
-#include "allocator/hugetlb.h"
+#include "allocator/os/capacity.h"
+#include "allocator/os/hugetlb.h"
 #include "test/support/allocator_test.h"
 
 #include <stdlib.h>

@@ -1,5 +1,5 @@
 /* The real table code over a simulated network of 2 to 4,096 nodes. */
-#include "comm/gptr.h"
+#include "comm/base/gptr.h"
 #include "test/support/table_sim.h"
 
 #include <setjmp.h>
@@ -69,7 +69,7 @@ static void a_replica_stays_in_its_slots_however_much_is_committed(void **state)
 
     /* The replica's one page is the only one in use from there to the end of the block. */
     size_t page = (size_t)sysconf(_SC_PAGESIZE);
-    size_t start = round_down(sim.nodes[0].table.layout.replica, page);
+    size_t start = round_down(sim.nodes[0].table.layout.cache, page);
     assert_int_equal(sim_resident_bytes(sim.blocks + start, sim.block_bytes - start), page);
     sim_stop(&sim);
 }

@@ -98,20 +98,20 @@ static void no_look_up_gives_a_torn_wrong_or_dead_entry(void **state)
 
 enum { THREAD_STEPS = 200000, KEYS = 3 };
 
-static struct replica_slot slots[2];
+static struct cache_slot slots[2];
 static atomic_uint torn_count, hit_count;
 
 static void *install_and_find(void *unused)
 {
-    const struct replica replica = {slots, COUNT_OF(slots)};
+    const struct table_cache cache = {slots, COUNT_OF(slots)};
     for (uint32_t step = 0; step < THREAD_STEPS; step++) {
         /* One generation for all, so that only the slot's own counter tells them apart. */
         int rank = (int)(step % KEYS);
         struct entry right = sim_entry(rank, 0, 1);
         struct entry found;
         uint64_t stamp;
-        replica_install(&replica, rank, 0, &right, right.bytes);
-        if (!replica_find(&replica, rank, 0, 1, &found, &stamp))
+        cache_install(&cache, rank, 0, &right, right.bytes);
+        if (!cache_find(&cache, rank, 0, 1, &found, &stamp))
             continue;
         hit_count++;
         torn_count += memcmp(&found, &right, sizeof found) != 0 || stamp != right.bytes;

@@ -1,6 +1,6 @@
 #include "tools/dtl-bench/job.h"
 
-#include "util/output.h"
+#include "util/pipe_drain.h"
 
 #include <errno.h>
 #include <sched.h>
@@ -137,7 +137,7 @@ void die(const char *format, ...)
     vsnprintf(message, sizeof message, format, arguments);
     va_end(arguments);
     fprintf(stderr, "%s: %s\n", program_invocation_short_name, message);
-    output_await_reader(STDERR_FILENO);
+    pipe_drain(STDERR_FILENO);
 
     int started, ended;
     MPI_Initialized(&started);

@@ -5,7 +5,7 @@
 bench_objects = $(call objects,$(wildcard $(patsubst %,tools/dtl-bench/%.c,$1)))
 BENCH_GROWTH := $(call bench_objects,cases/growth)
 BENCH_HARNESS := $(filter-out $(BENCH_GROWTH),$(call bench_objects,* cases/* report/*)) \
-    $(call objects,util/output.c util/backoff.c)
+    $(call objects,util/pipe_drain.c util/backoff.c)
 BENCH_RAW_MPI := $(call bench_objects,contenders/windows contenders/two_sided)
 bench_link = $(call say,LINK) $(LINK) $(filter %.o,$^) $1 -o $@
 

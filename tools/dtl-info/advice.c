@@ -43,15 +43,15 @@ static void advise_on_empty_pool(struct survey *survey, const struct pool_survey
 static void advise_on_empty_nodes(struct survey *survey, const struct pool_survey *pool)
 {
     size_t most = 0;
-    for (unsigned node = 0; node < topology_node_count(); node++)
+    for (unsigned node = 0; node < topology_numa_count(); node++)
         most = max_size(most, pool->free_on_node[node]);
     /* None anywhere: the pool's pages are made on demand, or lie on nodes that are not ours. */
     if (most == 0)
         most = pool->pages.free;
-    for (unsigned node = 0; most > 0 && node < topology_node_count(); node++) {
+    for (unsigned node = 0; most > 0 && node < topology_numa_count(); node++) {
         if (pool->free_on_node[node] > 0)
             continue;
-        unsigned number = topology_node(node)->number;
+        unsigned number = topology_numa(node)->number;
         char command[sizeof survey->advice->command];
         snprintf(command, sizeof command,
                  "echo %zu | sudo tee "
@@ -73,7 +73,7 @@ static void advise_on_pool(struct survey *survey, const struct pool_survey *pool
 
 static void advise_on_thp(struct survey *survey)
 {
-    const struct thp_state *thp = backing_thp();
+    const struct thp_state *thp = page_kind_thp();
     if (strcmp(thp->shmem_enabled, "never") != 0 && strcmp(thp->shmem_enabled, "deny") != 0)
         return;
     advise(survey, "echo advise | sudo tee /sys/kernel/mm/transparent_hugepage/shmem_enabled", "%s",
@@ -85,13 +85,13 @@ static void advise_on_thp(struct survey *survey)
 
 static void advise_on_placement(struct survey *survey)
 {
-    if (topology_node_count() == 1)
+    if (topology_numa_count() == 1)
         return;
     if (survey->binding.node_count == 1)
         advise(survey, "mpiexec --bind-to none PROGRAM",
                "This process may run on only one NUMA node of %u, so first touch puts every page "
                "there. That is right only with a rank for each node.",
-               topology_node_count());
+               topology_numa_count());
     if (survey->numa_balancing)
         advise(survey, "sudo sysctl kernel.numa_balancing=0",
                "NUMA balancing may move pages from where first touch put them.");

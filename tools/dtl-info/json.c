@@ -25,8 +25,8 @@ static void print_topology(const struct survey *survey)
     json_size("bound_cpus", survey->binding.cpus);
     json_boolean("numa_balancing", survey->numa_balancing);
     json_begin_array("nodes");
-    for (unsigned index = 0; index < topology_node_count(); index++) {
-        const struct numa_node *node = topology_node(index);
+    for (unsigned index = 0; index < topology_numa_count(); index++) {
+        const struct numa_node *node = topology_numa(index);
         json_begin_object(NULL);
         json_size("number", node->number);
         json_size("bytes", node->bytes);
@@ -47,7 +47,7 @@ static void print_pool(const struct pool_survey *pool)
     json_size("reserved", pool->pages.reserved);
     json_size("available", pool->pages.available);
     json_begin_array("free_on_nodes");
-    for (unsigned index = 0; index < topology_node_count(); index++)
+    for (unsigned index = 0; index < topology_numa_count(); index++)
         json_size(NULL, pool->free_on_node[index]);
     json_end_array();
     json_string("mount", pool->mount);
@@ -58,7 +58,7 @@ static void print_pool(const struct pool_survey *pool)
 
 static void print_thp(void)
 {
-    const struct thp_state *thp = backing_thp();
+    const struct thp_state *thp = page_kind_thp();
     json_begin_object("thp");
     json_size("page_size", thp->page_size);
     json_string("enabled", null_if_empty(thp->enabled));
@@ -67,11 +67,11 @@ static void print_thp(void)
     json_end_object();
 }
 
-static void print_forecast(const char *key, const struct backing_forecast *forecast)
+static void print_forecast(const char *key, const struct page_kind_forecast *forecast)
 {
     json_begin_object(key);
     json_string("pages", forecast_pages(forecast));
-    json_size("page_size", forecast->possible ? forecast->backing.page_size : 0);
+    json_size("page_size", forecast->possible ? forecast->kind.page_size : 0);
     json_string("why", forecast->why);
     json_end_object();
 }

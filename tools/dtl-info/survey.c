@@ -1,7 +1,7 @@
 #include "tools/dtl-info/survey.h"
 
-#include "allocator/capacity.h"
-#include "allocator/kernel_file.h"
+#include "allocator/os/capacity.h"
+#include "allocator/os/sysfs.h"
 
 #include <dtl/runtime.h>
 
@@ -16,7 +16,7 @@ static dtl_status check_setting(const struct setting *setting)
     dtl_status status = setting_read(setting, &alone);
     if (status != DTL_OK || alone.allocator.page_size == 0)
         return status;
-    return backing_check_page_size(alone.allocator.page_size, setting->name, DTL_ERR_CONFIG);
+    return page_kind_check_page_size(alone.allocator.page_size, setting->name, DTL_ERR_CONFIG);
 }
 
 static void survey_settings(struct survey *survey)
@@ -44,8 +44,8 @@ static void survey_pools(struct survey *survey)
         pool->pages = hugetlb_pool(sizes[i]);
         pool->mount = hugetlb_mount(sizes[i]);
         pool->cgroup = cgroup_hugetlb_room(sizes[i]);
-        for (unsigned node = 0; node < topology_node_count(); node++)
-            pool->free_on_node[node] = hugetlb_free_on_node(sizes[i], topology_node(node)->number);
+        for (unsigned node = 0; node < topology_numa_count(); node++)
+            pool->free_on_node[node] = hugetlb_free_on_numa(sizes[i], topology_numa(node)->number);
     }
 }
 
@@ -64,8 +64,8 @@ static void survey_policies(struct survey *survey, dtl_pages selected)
         struct policy_survey *policy = &survey->policies[i];
         policy->name = policies[i].name;
         policy->selected = policies[i].pages == selected;
-        backing_forecast(policies[i].pages, survey->page_size, true, &policy->shared);
-        backing_forecast(policies[i].pages, survey->page_size, false, &policy->alone);
+        page_kind_forecast(policies[i].pages, survey->page_size, true, &policy->shared);
+        page_kind_forecast(policies[i].pages, survey->page_size, false, &policy->alone);
     }
 }
 
@@ -75,8 +75,8 @@ static struct allocator_settings usable_settings(void)
     struct settings settings;
     dtl_status ignored = settings_read(&settings);
     (void)ignored;
-    if (backing_check_page_size(settings.allocator.page_size, "", DTL_ERR_CONFIG) != DTL_OK)
-        settings.allocator.page_size = backing_default_page_size();
+    if (page_kind_check_page_size(settings.allocator.page_size, "", DTL_ERR_CONFIG) != DTL_OK)
+        settings.allocator.page_size = page_kind_default_page_size();
     return settings.allocator;
 }
 
@@ -85,13 +85,13 @@ dtl_status survey_take(struct survey *survey)
     dtl_status status = topology_load();
     if (status != DTL_OK)
         return status;
-    backing_survey();
+    page_kind_survey();
     struct allocator_settings settings = usable_settings();
 
     memset(survey, 0, sizeof *survey);
     survey->mpi = mpi_library_in_use();
     survey->memory_bytes = capacity_total();
-    survey->numa_balancing = kernel_file_number(0, "/proc/sys/kernel/numa_balancing") != 0;
+    survey->numa_balancing = sysfs_number(0, "/proc/sys/kernel/numa_balancing") != 0;
     survey->page_size = settings.page_size;
     topology_binding(&survey->binding);
     survey_pools(survey);
@@ -112,11 +112,11 @@ dtl_status survey_network(struct network_survey *network)
     return dtl_finalize();
 }
 
-const char *forecast_pages(const struct backing_forecast *forecast)
+const char *forecast_pages(const struct page_kind_forecast *forecast)
 {
     if (!forecast->possible)
         return NULL;
-    switch (forecast->backing.pages) {
+    switch (forecast->kind.pages) {
     case DTL_PAGES_HUGETLB:
         return "hugetlb";
     case DTL_PAGES_THP:

@@ -2,11 +2,11 @@
 #ifndef TOOLS_DTL_INFO_SURVEY_H
 #define TOOLS_DTL_INFO_SURVEY_H
 
-#include "allocator/backing.h"
-#include "allocator/cgroup.h"
-#include "allocator/hugetlb.h"
-#include "allocator/topology.h"
-#include "comm/probe.h"
+#include "allocator/os/cgroup.h"
+#include "allocator/os/hugetlb.h"
+#include "allocator/os/page_kind.h"
+#include "allocator/os/topology.h"
+#include "comm/transport/mpi/probe.h"
 #include "runtime/mpi_library.h"
 #include "runtime/settings.h"
 #include "util/error.h"
@@ -16,16 +16,16 @@ enum { POLICY_COUNT = 4, MAX_SETTINGS = 32, MAX_ADVICE = 16 };
 struct pool_survey {
     size_t page_size;
     struct hugetlb_pool pages;
-    size_t free_on_node[TOPOLOGY_MAX_NODES]; /* by the topology's index */
-    const char *mount;                       /* NULL: reached through memfd_create */
+    size_t free_on_node[TOPOLOGY_MAX_NUMA]; /* by the topology's index */
+    const char *mount;                      /* NULL: reached through memfd_create */
     struct cgroup_room cgroup;
 };
 
 struct policy_survey {
     const char *name; /* a value of DTL_HUGEPAGES */
     bool selected;
-    struct backing_forecast shared; /* with several ranks on the node */
-    struct backing_forecast alone;
+    struct page_kind_forecast shared; /* with several ranks on the node */
+    struct page_kind_forecast alone;
 };
 
 struct setting_survey {
@@ -76,7 +76,7 @@ MUST_CHECK dtl_status survey_network(struct network_survey *network);
 void survey_advise(struct survey *survey);
 
 /* "hugetlb", "thp" or "small"; NULL if allocations would fail. */
-const char *forecast_pages(const struct backing_forecast *forecast);
+const char *forecast_pages(const struct page_kind_forecast *forecast);
 
 void survey_print_text(const struct survey *survey);
 void survey_print_json(const struct survey *survey);

@@ -33,8 +33,8 @@ static const char *plural(size_t count)
 static void print_topology(const struct survey *survey)
 {
     printf("\nTopology\n");
-    for (unsigned index = 0; index < topology_node_count(); index++) {
-        const struct numa_node *node = topology_node(index);
+    for (unsigned index = 0; index < topology_numa_count(); index++) {
+        const struct numa_node *node = topology_numa(index);
         printf("  NUMA node %u: %s, CPUs %s\n", node->number, SIZE_TEXT(node->bytes),
                node->cpus[0] ? node->cpus : "none");
     }
@@ -50,9 +50,9 @@ static void print_pool(const struct pool_survey *pool)
            SIZE_TEXT(pool->page_size), pool->pages.total, plural(pool->pages.total),
            pool->pages.free, pool->pages.reserved, pool->pages.available,
            pool->mount ? pool->mount : "memfd_create");
-    if (pool->pages.total > 0 && topology_node_count() > 1)
-        for (unsigned index = 0; index < topology_node_count(); index++)
-            printf("    NUMA node %u: %zu free\n", topology_node(index)->number,
+    if (pool->pages.total > 0 && topology_numa_count() > 1)
+        for (unsigned index = 0; index < topology_numa_count(); index++)
+            printf("    NUMA node %u: %zu free\n", topology_numa(index)->number,
                    pool->free_on_node[index]);
     if (pool->cgroup.limit != SIZE_MAX)
         printf("    cgroup: %s available of %s\n", SIZE_TEXT(pool->cgroup.available),
@@ -67,7 +67,7 @@ static void print_huge_pages(const struct survey *survey)
     if (survey->pool_count == 0)
         printf("  This kernel has none\n");
 
-    const struct thp_state *thp = backing_thp();
+    const struct thp_state *thp = page_kind_thp();
     printf("\nTransparent huge pages\n");
     if (thp->page_size == 0)
         printf("  This kernel has none\n");
@@ -76,12 +76,12 @@ static void print_huge_pages(const struct survey *survey)
                thp->enabled, thp->shmem_enabled, thp->can_collapse ? "works" : "does not work");
 }
 
-static void print_forecast(int column, const char *when, const struct backing_forecast *forecast)
+static void print_forecast(int column, const char *when, const struct page_kind_forecast *forecast)
 {
     char text[sizeof forecast->why + 128];
     if (forecast->possible)
         snprintf(text, sizeof text, "%s%s pages of %s: %s", when, forecast_pages(forecast),
-                 SIZE_TEXT(forecast->backing.page_size), forecast->why);
+                 SIZE_TEXT(forecast->kind.page_size), forecast->why);
     else
         snprintf(text, sizeof text, "%san error: %s", when, forecast->why);
     print_wrapped(column, text);

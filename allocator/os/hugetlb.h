@@ -1,0 +1,49 @@
+/* The administrator's pools of huge pages, one for each size. Only hugetlb_check needs a start. */
+#ifndef ALLOCATOR_OS_HUGETLB_H
+#define ALLOCATOR_OS_HUGETLB_H
+
+#include "util/compiler.h"
+
+#include <dtl/pages.h>
+
+enum { HUGETLB_MAX_SIZES = 8 };
+
+/* Stores the page sizes that the kernel has pools for, smallest first, and gives their number. */
+size_t hugetlb_sizes(size_t sizes[HUGETLB_MAX_SIZES]);
+
+/* 0 if the kernel has no hugetlb pages. */
+size_t hugetlb_default_size(void);
+
+/* In pages. */
+struct hugetlb_pool {
+    size_t total;
+    size_t free;      /* reserved ones included */
+    size_t reserved;  /* promised and not yet touched */
+    size_t available; /* free and not reserved, or to be had through nr_overcommit_hugepages */
+};
+
+struct hugetlb_pool hugetlb_pool(size_t page_size);
+
+/* `number` is the kernel's. Reservations belong to no node, so they are not subtracted. */
+size_t hugetlb_free_on_numa(size_t page_size, unsigned number);
+
+/* The hugetlbfs mount that libhugetlbfs finds for this user, or NULL: memfd_create then serves. */
+const char *hugetlb_mount(size_t page_size);
+
+/* Whether the pool, and the cgroup, can give `bytes` now on the nodes this process may use. */
+MUST_CHECK dtl_status hugetlb_check(size_t bytes, size_t page_size);
+
+/* Whether each node that `placement` will draw on has its share. `node` is for DTL_PLACE_LOCAL. */
+MUST_CHECK dtl_status hugetlb_check_numa(size_t bytes, size_t page_size, dtl_placement placement,
+                                         unsigned node);
+
+/* An empty file with no name. */
+MUST_CHECK dtl_status hugetlb_file_create(const char *name, size_t page_size, int *file);
+
+/* Has the kernel promise pages for part of a file, and places none. */
+MUST_CHECK dtl_status hugetlb_reserve(int file, size_t offset, size_t bytes, size_t page_size);
+
+/* Returns that promise to the pool, with the pages that were touched. */
+void hugetlb_unreserve(int file, size_t offset, size_t bytes, size_t page_size);
+
+#endif

@@ -1,0 +1,58 @@
+/*
+ * Memory that other processes of the node can map: a shared mapping of a file with no name, so a
+ * killed job leaves nothing behind. Works whether or not the allocator is started.
+ */
+#ifndef ALLOCATOR_OS_MAPPING_H
+#define ALLOCATOR_OS_MAPPING_H
+
+#include "util/compiler.h"
+
+#include <dtl/status.h>
+
+#include <stdbool.h>
+
+/* Plain data that tells another process how to open a file, and how to be sure it is the one. */
+struct mapping_handle {
+    int32_t process;
+    int32_t descriptor; /* negative: there is no file, the memory is private */
+    uint64_t device;
+    uint64_t inode;
+    uint64_t bytes;
+    uint64_t alignment; /* of a mapping that is to get the same huge pages */
+};
+
+struct mapping {
+    char *base;
+    size_t bytes;
+    struct mapping_handle handle;
+};
+
+/*
+ * Zeroed small pages for DTL's own tables, which cost memory only once touched. Private memory
+ * unless `shared`. `name` shows in /proc/PID/maps.
+ */
+MUST_CHECK dtl_status mapping_create(const char *name, size_t bytes, bool shared,
+                                     struct mapping *mapping);
+void mapping_destroy(struct mapping *mapping);
+
+/* Maps the whole of a peer's file, aligned, once it has proved to be that file. Keeps no
+ * descriptor. */
+MUST_CHECK dtl_status peer_file_map(const struct mapping_handle *handle, char **base);
+void peer_file_unmap(char *base, size_t bytes);
+
+/* The rest is for the allocator itself. */
+
+size_t small_page_size(void);
+
+/* An empty file that only this user can open; on hugetlb pages unless their size is 0. */
+MUST_CHECK dtl_status shared_file_create(const char *name, size_t hugetlb_page_size, int *file);
+
+/*
+ * Sizes a file and maps it, or maps private memory if `file` is negative. Owns the file from here
+ * on, even if it fails. Reserves nothing. An alignment above a small page asks for huge pages. No
+ * two of these mappings are adjacent, so ranges that meet lie in the same one.
+ */
+MUST_CHECK dtl_status mapping_of_file(int file, size_t bytes, size_t alignment,
+                                      struct mapping *mapping);
+
+#endif

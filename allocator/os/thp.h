@@ -1,0 +1,22 @@
+/* What the kernel offers in the way of transparent huge pages. Needs no start. */
+#ifndef ALLOCATOR_OS_THP_H
+#define ALLOCATOR_OS_THP_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+struct thp_state {
+    size_t page_size;       /* 0 if the kernel has none */
+    char enabled[16];       /* the word chosen in the file of that name; empty if there is none */
+    char shmem_enabled[16]; /* likewise */
+    bool private_at_touch;  /* a first touch of private memory gets a huge page */
+    bool shared_at_touch;   /* so does one of shared memory */
+    bool can_collapse;      /* MADV_COLLAPSE was tried on shared memory, and is there */
+};
+
+void thp_inspect(struct thp_state *state);
+
+/* MADV_COLLAPSE. On failure gives false and sets errno. */
+bool thp_collapse(void *page, size_t bytes);
+
+#endif

@@ -1,0 +1,14 @@
+/* Memory of the caller's that span_adopt has put a segment's pages under. */
+#ifndef ALLOCATOR_PAGES_ADOPT_H
+#define ALLOCATOR_PAGES_ADOPT_H
+
+#include "allocator/pages/span.h"
+
+/* Makes the range adopted at `data` private again, with its contents. */
+void adopt_undo(const void *data);
+void adopt_undo_all(void);
+
+/* Describes a range if it lies inside adopted memory. */
+bool adopt_locate(const void *data, size_t bytes, struct span *range);
+
+#endif

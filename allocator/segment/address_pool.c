@@ -1,0 +1,312 @@
+#include "allocator/segment/address_pool.h"
+
+#include "allocator/allocator.h"
+#include "allocator/os/capacity.h"
+#include "allocator/os/hugetlb.h"
+#include "allocator/segment/range_tree.h"
+#include "util/error.h"
+#include "util/log.h"
+#include "util/size_text.h"
+
+#include <pthread.h>
+
+/*
+ * A stock quadruples up to 16 GiB and doubles after that: five segments hold 16 GiB and eleven a
+ * terabyte. Addresses cost nothing until a network pins them, and attachments are scarce.
+ */
+#define FIRST_SEGMENT (64 * MIB)
+#define QUADRUPLE_BELOW (16 * GIB)
+
+/* Where a network pins them, the heap's segments start at this size and add a quarter at most. */
+#define LEAST_PINNED_SEGMENT (4 * MIB)
+
+enum segment_state { IN_USE, IDLE, SEIZED };
+
+struct address_pool {
+    enum span_use use;
+    struct page_kind kind;
+    struct range_tree free;
+    size_t segment_bytes; /* of those in use */
+};
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static struct address_pool stocks[(SPAN_FOR_ADOPTION + 1) * (HUGETLB_MAX_SIZES + 3)];
+static size_t address_pool_count;
+static struct address_pool *address_pool_of_segment[SEGMENT_MAX];
+static _Atomic enum segment_state segment_states[SEGMENT_MAX];
+static size_t heap_taken;
+static size_t ordinary_taken; /* all but hugetlb pages, which the kernel accounts for itself */
+static size_t machine_bytes;  /* as of the latest growth */
+static size_t segment_pages;
+
+static struct address_pool *find_stock(enum span_use use, struct page_kind kind)
+{
+    if (use == SPAN_FOR_ARRAY && allocator_settings()->fixed_heap)
+        use = SPAN_FOR_HEAP;
+    for (struct address_pool *stock = stocks; stock < stocks + address_pool_count; stock++)
+        if (stock->use == use && stock->kind.pages == kind.pages &&
+            stock->kind.page_size == kind.page_size)
+            return stock;
+    stocks[address_pool_count] = (struct address_pool){.use = use, .kind = kind};
+    return &stocks[address_pool_count++];
+}
+
+size_t address_pool_heap_limit(size_t page_size)
+{
+    return max_size(round_down(allocator_settings()->heap_bytes, page_size), page_size);
+}
+
+static dtl_status fail_heap_full(const struct address_pool *stock, size_t bytes)
+{
+    if (allocator_settings()->fixed_heap)
+        return fail(DTL_ERR_NO_MEMORY,
+                    "the fixed heap of %s has %s in use and no room for %s more; free some, raise "
+                    "DTL_HEAP_SIZE or set DTL_DYNAMIC_REGISTRATION=on",
+                    SIZE_TEXT(stock->segment_bytes), SIZE_TEXT(heap_taken), SIZE_TEXT(bytes));
+    return fail(DTL_ERR_NO_MEMORY,
+                "the heap has %s in use and no room for %s more within DTL_HEAP_SIZE (%s); free "
+                "some, or raise or unset DTL_HEAP_SIZE",
+                SIZE_TEXT(heap_taken), SIZE_TEXT(bytes),
+                SIZE_TEXT(allocator_settings()->heap_bytes));
+}
+
+static void count_nic_pages(size_t pages)
+{
+    static atomic_flag said = ATOMIC_FLAG_INIT;
+    size_t limit = allocator_settings()->nic_page_limit;
+    segment_pages += pages;
+    if (limit && segment_pages > limit)
+        log_warn_once(&said,
+                      "memory has grown to %zu pages and DTL_NIC_PAGE_LIMIT is %zu, so the network "
+                      "may slow down; use larger pages (DTL_HUGEPAGE_SIZE)",
+                      segment_pages, limit);
+}
+
+/* Private memory is worth having only where it gets its pages with less work than a file. */
+static bool needs_file(const struct address_pool *stock)
+{
+    return allocator_settings()->shared || stock->use == SPAN_FOR_ADOPTION ||
+           (stock->kind.pages == DTL_PAGES_THP && !page_kind_thp()->private_at_touch);
+}
+
+static void use_segment(struct address_pool *stock, const struct segment *segment)
+{
+    address_pool_of_segment[segment->index] = stock;
+    segment_states[segment->index] = IN_USE;
+    stock->segment_bytes += segment->mapping.bytes;
+    range_tree_add(&stock->free, segment->mapping.base, segment->mapping.bytes);
+}
+
+static dtl_status add_segment(struct address_pool *stock, size_t bytes)
+{
+    const struct segment *segment;
+    dtl_status status = segment_create(bytes, stock->kind, stock->use == SPAN_FOR_HEAP,
+                                       needs_file(stock), &segment);
+    if (status != DTL_OK)
+        return status;
+    use_segment(stock, segment);
+    machine_bytes = capacity_total();
+    count_nic_pages(bytes / stock->kind.page_size);
+    return DTL_OK;
+}
+
+static size_t next_step(const struct address_pool *stock, size_t needed)
+{
+    size_t has = stock->segment_bytes;
+    size_t step = max_size(FIRST_SEGMENT, has < QUADRUPLE_BELOW ? 3 * has : has);
+    size_t page_size = stock->kind.page_size;
+    /* Spare room alone must not carry the memory past DTL_HEAP_SIZE or what the NIC can hold. */
+    if (stock->use == SPAN_FOR_HEAP)
+        step = min_size(step, address_pool_heap_limit(page_size) - has);
+    size_t limit = allocator_settings()->nic_page_limit;
+    size_t pages_left = limit - min_size(limit, segment_pages);
+    if (needed / page_size <= pages_left && pages_left < step / page_size)
+        return pages_left * page_size;
+    return step;
+}
+
+static bool is_pinned_whole(const struct address_pool *stock)
+{
+    const struct allocator_settings *settings = allocator_settings();
+    return stock->use == SPAN_FOR_HEAP && settings->pinning && !settings->fixed_heap;
+}
+
+/* Sizes come in four steps to each doubling, so that idle segments fit again. */
+static size_t size_step(size_t bytes)
+{
+    return (size_t)1 << (61 - __builtin_clzl(max_size(bytes, LEAST_PINNED_SEGMENT)));
+}
+
+static size_t pinned_segment_bytes(size_t needed, size_t page_size)
+{
+    size_t quarter = round_down(heap_taken / 4, size_step(heap_taken / 4));
+    /* Room for fewer than four such blocks could be mostly left over. */
+    size_t bytes = quarter / 4 >= needed ? quarter : round_up(needed, size_step(needed));
+    size_t allowed = address_pool_heap_limit(page_size) - heap_taken;
+    return round_up(min_size(max_size(bytes, LEAST_PINNED_SEGMENT), allowed), page_size);
+}
+
+static const struct segment *smallest_idle(const struct address_pool *stock, size_t needed)
+{
+    const struct segment *best = NULL;
+    const struct segment *segment;
+    for (unsigned index = 0; (segment = segment_at(index)); index++)
+        if (segment_states[index] == IDLE && address_pool_of_segment[index] == stock &&
+            segment->mapping.bytes >= needed &&
+            (!best || segment->mapping.bytes < best->mapping.bytes))
+            best = segment;
+    return best;
+}
+
+static dtl_status grow_pinned(struct address_pool *stock, size_t needed)
+{
+    size_t bytes = max_size(pinned_segment_bytes(needed, stock->kind.page_size), needed);
+    const struct segment *idle = smallest_idle(stock, needed);
+    if (!idle || idle->mapping.bytes > bytes) {
+        dtl_status status = add_segment(stock, bytes);
+        if (status == DTL_OK || !idle)
+            return status;
+    }
+    use_segment(stock, idle);
+    return DTL_OK;
+}
+
+static dtl_status grow(struct address_pool *stock, size_t needed)
+{
+    size_t page_size = stock->kind.page_size;
+    if (is_pinned_whole(stock))
+        return grow_pinned(stock, needed);
+    if (stock->use == SPAN_FOR_HEAP) {
+        size_t limit = address_pool_heap_limit(page_size);
+        if (allocator_settings()->fixed_heap || stock->segment_bytes >= limit)
+            return fail_heap_full(stock, needed);
+        /* In one segment, any block within the limit fits once the heap is empty. */
+        if (stock->segment_bytes == 0 && limit <= capacity_total() &&
+            add_segment(stock, limit) == DTL_OK)
+            return DTL_OK;
+    }
+
+    /* Under a limit on addresses or file size, a smaller step may still fit. */
+    for (size_t step = next_step(stock, needed);; step /= 2) {
+        dtl_status status = add_segment(stock, round_up(max_size(step, needed), page_size));
+        if (status != DTL_ERR_NO_MEMORY || step <= needed)
+            return status;
+    }
+}
+
+static void count_taken(const struct address_pool *stock, size_t bytes)
+{
+    static atomic_flag said = ATOMIC_FLAG_INIT;
+    if (stock->use == SPAN_FOR_HEAP)
+        heap_taken += bytes;
+    if (stock->kind.pages == DTL_PAGES_HUGETLB)
+        return;
+    ordinary_taken += bytes;
+    if (ordinary_taken > machine_bytes)
+        log_warn_once(&said,
+                      "this rank has allocated %s in all and may use only %s, so touching all of "
+                      "it would end in the OOM killer; allocate less or use more nodes",
+                      SIZE_TEXT(ordinary_taken), SIZE_TEXT(machine_bytes));
+}
+
+static dtl_status take(struct address_pool *stock, size_t bytes, size_t alignment, bool may_grow,
+                       char **data)
+{
+    size_t page_size = stock->kind.page_size;
+    if (stock->use == SPAN_FOR_HEAP && heap_taken + bytes > address_pool_heap_limit(page_size))
+        return fail_heap_full(stock, bytes);
+
+    *data = range_tree_take(&stock->free, bytes, alignment);
+    if (!*data && may_grow) {
+        dtl_status status = grow(stock, bytes + alignment - page_size);
+        if (status != DTL_OK)
+            return status;
+        *data = range_tree_take(&stock->free, bytes, alignment);
+        if (!*data)
+            return alignment > page_size ? fail_heap_full(stock, bytes + alignment)
+                                         : fail_malloc("the list of free pages");
+    }
+    if (*data)
+        count_taken(stock, bytes);
+    return DTL_OK;
+}
+
+dtl_status address_pool_take(enum span_use use, struct page_kind kind, size_t bytes,
+                             size_t alignment, bool may_grow, char **data)
+{
+    pthread_mutex_lock(&lock);
+    dtl_status status =
+        take(find_stock(use, kind), bytes, max_size(alignment, kind.page_size), may_grow, data);
+    pthread_mutex_unlock(&lock);
+    return status;
+}
+
+void address_pool_give(const struct segment *segment, char *data, size_t bytes)
+{
+    pthread_mutex_lock(&lock);
+    struct address_pool *stock = address_pool_of_segment[segment->index];
+    range_tree_add(&stock->free, data, bytes);
+    if (is_pinned_whole(stock) &&
+        range_tree_contain(&stock->free, segment->mapping.base, segment->mapping.bytes)) {
+        range_tree_remove(&stock->free, data);
+        stock->segment_bytes -= segment->mapping.bytes;
+        segment_states[segment->index] = IDLE;
+    }
+    if (segment->is_heap)
+        heap_taken -= bytes;
+    if (segment->kind.pages != DTL_PAGES_HUGETLB)
+        ordinary_taken -= bytes;
+    pthread_mutex_unlock(&lock);
+}
+
+bool address_pool_is_idle(const struct segment *segment)
+{
+    return segment_states[segment->index] != IN_USE;
+}
+
+bool address_pool_seize_idle(const struct segment *segment)
+{
+    if (!address_pool_is_idle(segment))
+        return false;
+    pthread_mutex_lock(&lock);
+    bool is_idle = segment_states[segment->index] == IDLE;
+    if (is_idle)
+        segment_states[segment->index] = SEIZED;
+    pthread_mutex_unlock(&lock);
+    return is_idle;
+}
+
+void address_pool_return_idle(const struct segment *segment)
+{
+    segment_states[segment->index] = IDLE;
+}
+
+size_t address_pool_ordinary_bytes(void)
+{
+    pthread_mutex_lock(&lock);
+    size_t bytes = ordinary_taken;
+    pthread_mutex_unlock(&lock);
+    return bytes;
+}
+
+bool address_pool_holds(const struct segment *segment, const char *data, size_t bytes)
+{
+    pthread_mutex_lock(&lock);
+    bool holds = address_pool_is_idle(segment) ||
+                 range_tree_overlap(&address_pool_of_segment[segment->index]->free, data, bytes);
+    pthread_mutex_unlock(&lock);
+    return holds;
+}
+
+dtl_status address_pool_fix(struct page_kind kind, size_t bytes)
+{
+    return add_segment(find_stock(SPAN_FOR_HEAP, kind), bytes);
+}
+
+void address_pool_clear(void)
+{
+    while (address_pool_count > 0)
+        range_tree_clear(&stocks[--address_pool_count].free);
+    heap_taken = ordinary_taken = segment_pages = 0;
+    segments_destroy();
+}

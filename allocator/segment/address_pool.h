@@ -1,0 +1,41 @@
+/*
+ * The free addresses of the segments, kept apart by use and kind of page. This is where segments
+ * are added and DTL_HEAP_SIZE is enforced. No page is touched, reserved or punched here.
+ */
+#ifndef ALLOCATOR_SEGMENT_ADDRESS_POOL_H
+#define ALLOCATOR_SEGMENT_ADDRESS_POOL_H
+
+#include "allocator/pages/span.h"
+
+/* Whole pages. With `may_grow` false, finding no room is a success that stores NULL. */
+MUST_CHECK dtl_status address_pool_take(enum span_use use, struct page_kind kind, size_t bytes,
+                                        size_t alignment, bool may_grow, char **data);
+
+void address_pool_give(const struct segment *segment, char *data, size_t bytes);
+
+/* Whether any of a range in the segment is free. */
+bool address_pool_holds(const struct segment *segment, const char *data, size_t bytes);
+
+/*
+ * Where segments are pinned, one of the heap's that becomes wholly free is set aside as idle, and
+ * serves again only where a new one would be as large.
+ */
+bool address_pool_is_idle(const struct segment *segment);
+
+/* Keeps an idle segment from serving until address_pool_return_idle. False if it is not idle. */
+bool address_pool_seize_idle(const struct segment *segment);
+void address_pool_return_idle(const struct segment *segment);
+
+/* The size of the one segment that a heap with a limit gets. */
+size_t address_pool_heap_limit(size_t page_size);
+
+/* Makes the segment of a fixed heap, which from then on serves arrays too. */
+MUST_CHECK dtl_status address_pool_fix(struct page_kind kind, size_t bytes);
+
+/* Destroys the segments too. */
+void address_pool_clear(void);
+
+/* What is taken of all but hugetlb pages, touched or not. */
+size_t address_pool_ordinary_bytes(void);
+
+#endif

@@ -1,0 +1,201 @@
+#include "allocator/segment/sigbus.h"
+
+#include "allocator/segment/segment.h"
+#include "util/log.h"
+
+#include <poll.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+enum { REPORT_WAIT_MS = 1000 };
+
+/* Records are reused and never freed, so the handler can walk them with no lock. */
+struct peer_mapping {
+    atomic_bool in_use;
+    _Atomic uintptr_t base;
+    _Atomic size_t bytes;
+    _Atomic size_t page_size;
+    struct peer_mapping *next;
+};
+
+static struct peer_mapping *_Atomic peer_mappings;
+static struct sigaction earlier;
+static bool installed;
+
+/* printf is not safe in a signal handler. */
+struct line {
+    char text[512];
+    size_t length;
+};
+
+static void add_text(struct line *line, const char *text)
+{
+    while (*text && line->length < sizeof line->text)
+        line->text[line->length++] = *text++;
+}
+
+static void add_number(struct line *line, uintptr_t number, unsigned base)
+{
+    char digits[24] = {0};
+    char *first = &digits[sizeof digits - 1];
+    do {
+        *--first = "0123456789abcdef"[number % base];
+        number /= base;
+    } while (number);
+    add_text(line, first);
+}
+
+static void add_size(struct line *line, size_t bytes)
+{
+    size_t unit = bytes % GIB == 0 ? GIB : bytes % MIB == 0 ? MIB : KIB;
+    add_number(line, bytes / unit, 10);
+    add_text(line, unit == GIB ? " GiB" : unit == MIB ? " MiB" : " KiB");
+}
+
+static void add_owner(struct line *line, const struct segment *segment, uintptr_t address)
+{
+    uintptr_t base = (uintptr_t)segment->mapping.base;
+    size_t page_size = segment->kind.page_size;
+    const struct page_note *note =
+        segment->notes ? &segment->notes[(address - base) / page_size] : NULL;
+    if (!note || note->array_pages == 0) {
+        add_text(line, segment->is_heap ? "the heap" : "an array");
+        return;
+    }
+    add_text(line, "the array of ");
+    add_size(line, note->array_pages * page_size);
+    add_text(line, " at 0x");
+    add_number(line, base + note->array_first * page_size, 16);
+}
+
+static void add_cause(struct line *line, struct page_kind kind)
+{
+    if (kind.pages != DTL_PAGES_HUGETLB) {
+        add_text(line, ": the kernel has no shared memory for it; ask for less or raise the "
+                       "job's memory limit\n");
+        return;
+    }
+    add_text(line, ": no huge page of ");
+    add_size(line, kind.page_size);
+    add_text(line, " is left in the pool, on the allowed NUMA nodes or under the hugetlb cgroup's "
+                   "limit; raise vm.nr_hugepages or that limit, keep DTL_HUGEPAGE_RESERVE=on, or "
+                   "set DTL_HUGEPAGES=thp\n");
+}
+
+/* False if the address is none of ours. */
+static bool describe(const void *fault, struct line *line)
+{
+    uintptr_t address = (uintptr_t)fault;
+    add_text(line, "dtl");
+    if (log_rank() >= 0) {
+        add_text(line, "[");
+        add_number(line, (unsigned)log_rank(), 10);
+        add_text(line, "]");
+    }
+    add_text(line, ": bus error at the first touch of 0x");
+    add_number(line, address, 16);
+    add_text(line, ", in ");
+
+    const struct segment *segment = segment_of(fault);
+    if (segment) {
+        add_owner(line, segment, address);
+        add_cause(line, segment->kind);
+        return true;
+    }
+    for (const struct peer_mapping *peer = peer_mappings; peer; peer = peer->next)
+        if (address - peer->base < peer->bytes) {
+            add_text(line, "the memory of another rank");
+            add_cause(line, (struct page_kind){DTL_PAGES_HUGETLB, peer->page_size});
+            return true;
+        }
+    return false;
+}
+
+static void die_of_bus_error(void)
+{
+    struct sigaction fatal = {.sa_handler = SIG_DFL};
+    sigaction(SIGBUS, &fatal, NULL);
+    raise(SIGBUS);
+}
+
+static void pass_on(int number, siginfo_t *info, void *context)
+{
+    bool is_fault = info->si_code > 0; /* which cannot be ignored */
+    if (earlier.sa_handler == SIG_DFL || (earlier.sa_handler == SIG_IGN && is_fault)) {
+        die_of_bus_error();
+    } else if (earlier.sa_handler != SIG_IGN) {
+        struct sigaction handler = earlier;
+        if ((unsigned)earlier.sa_flags & SA_RESETHAND)
+            earlier.sa_handler = SIG_DFL;
+        if (handler.sa_flags & SA_SIGINFO)
+            handler.sa_sigaction(number, info, context);
+        else
+            handler.sa_handler(number);
+    }
+}
+
+static void on_bus_error(int number, siginfo_t *info, void *context)
+{
+    static atomic_flag reported = ATOMIC_FLAG_INIT;
+    struct line line = {.length = 0};
+    if (info->si_code != BUS_ADRERR || !describe(info->si_addr, &line)) {
+        pass_on(number, info, context);
+        return;
+    }
+    /* All threads run out together. One speaks, and the others let it finish. */
+    if (atomic_flag_test_and_set(&reported) || write(STDERR_FILENO, line.text, line.length) < 0)
+        poll(NULL, 0, REPORT_WAIT_MS);
+    die_of_bus_error();
+}
+
+void sigbus_install(void)
+{
+    struct sigaction ours = {.sa_sigaction = on_bus_error,
+                             .sa_flags = SA_SIGINFO | SA_ONSTACK | SA_RESTART};
+    if (!installed)
+        installed = sigaction(SIGBUS, &ours, &earlier) == 0;
+}
+
+void sigbus_remove(void)
+{
+    /* A later handler may pass faults on to ours. Installing ours again would close a loop. */
+    struct sigaction current;
+    if (installed && sigaction(SIGBUS, NULL, &current) == 0 && current.sa_sigaction == on_bus_error)
+        installed = sigaction(SIGBUS, &earlier, NULL) != 0;
+}
+
+static struct peer_mapping *claim_record(void)
+{
+    for (struct peer_mapping *peer = peer_mappings; peer; peer = peer->next)
+        if (!atomic_exchange(&peer->in_use, true))
+            return peer;
+    struct peer_mapping *peer = calloc(1, sizeof *peer);
+    if (!peer)
+        return NULL;
+    peer->in_use = true;
+    peer->next = peer_mappings;
+    while (!atomic_compare_exchange_weak(&peer_mappings, &peer->next, peer))
+        continue;
+    return peer;
+}
+
+void sigbus_watch_peer(const char *base, size_t bytes, size_t page_size)
+{
+    struct peer_mapping *peer = claim_record();
+    if (!peer)
+        return;
+    peer->base = (uintptr_t)base;
+    peer->page_size = page_size;
+    peer->bytes = bytes;
+}
+
+void sigbus_forget_peer(const char *base)
+{
+    for (struct peer_mapping *peer = peer_mappings; peer; peer = peer->next)
+        if (peer->base == (uintptr_t)base) {
+            peer->bytes = 0;
+            peer->base = 0;
+            peer->in_use = false;
+        }
+}

@@ -1,0 +1,89 @@
+#include "comm/region/iov.h"
+
+#include "comm/base/gptr.h"
+#include "comm/rma/transfer.h"
+#include "util/hash.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { COPY_COUNT = 256 };
+
+struct copy {
+    dtl_gptr region; /* its start; a generation in it keeps a copy from outliving the region */
+    struct iov *parts;
+};
+
+static pthread_mutex_t copies_lock = PTHREAD_MUTEX_INITIALIZER;
+static struct copy copies[COPY_COUNT];
+
+static struct run run_in(const struct iov *parts, uint64_t offset, size_t bytes)
+{
+    size_t low = 0;
+    size_t high = parts->count - 1;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        if (parts->list[middle].end <= offset)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    uint64_t start = low == 0 ? 0 : parts->list[low - 1].end;
+    return (struct run){parts->list[low].address + (offset - start),
+                        min_size(bytes, parts->list[low].end - offset)};
+}
+
+static dtl_status fetch(const struct entry *entry, struct iov **fetched)
+{
+    dtl_gptr list = {{entry->address, entry->segment_offset}};
+    uint64_t count = 0;
+    dtl_status status = transfer_get(&count, list, sizeof count);
+    if (status != DTL_OK)
+        return status;
+    if (count == 0 || count > entry->bytes)
+        return fail(DTL_ERR_STALE, "the region was deregistered during the access; order the two");
+    struct iov *parts = malloc(iov_bytes(count));
+    status = parts ? transfer_get(parts, list, iov_bytes(count))
+                   : fail_malloc("the parts of a registration");
+    if (status != DTL_OK) {
+        free(parts);
+        return status;
+    }
+    parts->count = count;
+    *fetched = parts;
+    return DTL_OK;
+}
+
+dtl_status iov_find(dtl_gptr at, const struct entry *entry, size_t bytes, struct run *run)
+{
+    dtl_gptr region = gptr_make(gptr_rank(at), gptr_id(at), gptr_generation(at), 0);
+    struct copy *copy = &copies[(hash_mix((uint64_t)gptr_rank(at)) + gptr_id(at) / 2) % COPY_COUNT];
+
+    pthread_mutex_lock(&copies_lock);
+    bool is_known = memcmp(&copy->region, &region, sizeof region) == 0;
+    if (is_known)
+        *run = run_in(copy->parts, gptr_offset(at), bytes);
+    pthread_mutex_unlock(&copies_lock);
+    if (is_known)
+        return DTL_OK;
+
+    struct iov *parts = NULL;
+    dtl_status status = fetch(entry, &parts);
+    if (status != DTL_OK)
+        return status;
+    *run = run_in(parts, gptr_offset(at), bytes);
+    pthread_mutex_lock(&copies_lock);
+    free(copy->parts);
+    *copy = (struct copy){region, parts};
+    pthread_mutex_unlock(&copies_lock);
+    return DTL_OK;
+}
+
+void iov_stop(void)
+{
+    for (size_t i = 0; i < COPY_COUNT; i++) {
+        free(copies[i].parts);
+        copies[i] = (struct copy){0};
+    }
+}

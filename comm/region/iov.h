@@ -1,0 +1,40 @@
+/*
+ * Regions in parts: a registration of many buffers, or of one that overlaps earlier ones. The
+ * owner keeps the list of parts in its heap, where a peer gets it once and then keeps a copy.
+ */
+#ifndef COMM_REGION_IOV_H
+#define COMM_REGION_IOV_H
+
+#include "comm/table/entry.h"
+
+#include <dtl/gptr.h>
+
+/* Bytes in their owner's process. */
+struct run {
+    uint64_t address;
+    size_t bytes;
+};
+
+struct part {
+    uint64_t address;
+    uint64_t end; /* the region's offset just past it */
+};
+
+struct iov {
+    uint64_t count;
+    struct part list[];
+};
+
+static inline size_t iov_bytes(size_t count)
+{
+    return sizeof(struct iov) + count * sizeof(struct part);
+}
+
+/* The first run of `bytes` at `at`, which are in the range of `entry`. */
+MUST_CHECK dtl_status iov_find(dtl_gptr at, const struct entry *entry, size_t bytes,
+                               struct run *run);
+
+/* Drops the copies. */
+void iov_stop(void);
+
+#endif

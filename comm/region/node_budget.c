@@ -1,0 +1,76 @@
+#include "comm/region/node_budget.h"
+
+#include "allocator/os/capacity.h"
+#include "allocator/segment/address_pool.h"
+#include "comm/node/node.h"
+#include "util/error.h"
+#include "util/log.h"
+#include "util/size_text.h"
+
+static pthread_once_t limit_read = PTHREAD_ONCE_INIT;
+static size_t limit;
+static uint64_t group;
+
+static void read_limit(void)
+{
+    limit = capacity_total();
+    group = capacity_group();
+}
+
+static struct node_budget *own_demand(void)
+{
+    pthread_once(&limit_read, read_limit);
+    node.own->control->budget.group = group;
+    return &node.own->control->budget;
+}
+
+struct totals {
+    size_t held;
+    size_t requested;
+};
+
+static struct totals add_up(void)
+{
+    struct totals totals = {0, 0};
+    for (int i = 0; i < node.size; i++) {
+        const struct node_budget *budget = &node.neighbours[i].control->budget;
+        if (budget->group == group) {
+            totals.held += budget->held;
+            totals.requested += budget->requested;
+        }
+    }
+    return totals;
+}
+
+void node_budget_note_held(void)
+{
+    static atomic_flag said = ATOMIC_FLAG_INIT;
+    if (node.size == 1)
+        return;
+    size_t own = address_pool_ordinary_bytes();
+    size_t before = atomic_exchange(&own_demand()->held, own);
+    size_t all = add_up().held;
+    /* The allocator has warned a rank that passes the limit by itself. */
+    if (own > before && own <= limit && all > limit)
+        log_warn_once(&said,
+                      "the ranks of this node have allocated %s in all and may use only %s, so "
+                      "touching all of it would end in the OOM killer; allocate less or use more "
+                      "nodes",
+                      SIZE_TEXT(all), SIZE_TEXT(limit));
+}
+
+void node_budget_announce(size_t bytes)
+{
+    /* Most commits bring nothing, and so leave the line in the neighbours' caches. */
+    if (node.own->control->budget.requested != bytes)
+        own_demand()->requested = bytes;
+}
+
+dtl_status node_budget_check(void)
+{
+    size_t own = node.own->control->budget.requested;
+    size_t all = own > 0 ? add_up().requested : 0;
+    if (all == own || capacity_check(all) == DTL_OK)
+        return DTL_OK;
+    return fail(DTL_ERR_NO_MEMORY, "by the ranks of this node together, %s", error_cause());
+}

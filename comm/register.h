@@ -1,8 +1,0 @@
-/* Registrations of the program's own memory: see <dtl/register.h>. */
-#ifndef COMM_REGISTER_H
-#define COMM_REGISTER_H
-
-/* Lets go of those that are left. No rank is using them any more. */
-void registrations_stop(void);
-
-#endif

@@ -1,0 +1,240 @@
+#include "comm/team/agree.h"
+
+#include "comm/node/node.h"
+#include "comm/progress/active_message.h"
+#include "comm/progress/progress.h"
+
+#include <stdio.h>
+#include <string.h>
+
+/* A word and its complement reduce to the maximum and the minimum. */
+enum { OPERATION, NOT_OPERATION, SUBJECT, NOT_SUBJECT, FAILURE, FIRST_VOTE };
+
+_Static_assert(FIRST_VOTE + VOTE_COUNT == BALLOT_WORDS, "votes fill the rest of a ballot");
+
+enum { RANK_MASK = (1 << WORLD_RANK_BITS) - 1 };
+
+/* How long a rank whose collective MPI call failed waits to learn that all the others' did too. */
+#define OUTCOME_SECONDS 5.0
+
+static const struct {
+    const char *name;
+    const char *wait;
+} operations[] = {
+    [OPERATION_INIT] = {"dtl_init", "the other ranks to reach dtl_init"},
+    [OPERATION_FINALIZE] = {"dtl_finalize", "the other ranks to reach dtl_finalize"},
+    [OPERATION_TEAM] = {"the first use of a team", "the other members of a new team"},
+    [OPERATION_BARRIER] = {"a barrier", "the other ranks to reach the barrier"},
+    [OPERATION_COMMIT] = {"a commit", "the other ranks to reach the commit"},
+    [OPERATION_FREE] = {"dtl_free", "the other ranks to reach dtl_free"},
+};
+
+static atomic_bool told_of_timeout;  /* by a notice */
+static atomic_bool reported_timeout; /* to the program */
+
+void agree_reset(void)
+{
+    told_of_timeout = false;
+    reported_timeout = false;
+}
+
+void agree_note_abandoned(void)
+{
+    told_of_timeout = true;
+}
+
+void agree_abandon(void)
+{
+    if (atomic_exchange(&reported_timeout, true))
+        return;
+    for (int rank = 0; rank < world.size; rank++) {
+        if (node.own && node.by_rank[rank])
+            node.by_rank[rank]->control->abandoned = true;
+        else if (rank != world.rank)
+            am_signal(rank, AM_ABANDON);
+    }
+}
+
+static dtl_status check_peers_still_wait(void)
+{
+    if (likely(!told_of_timeout && !(node.own && node.own->control->abandoned)))
+        return DTL_OK;
+    reported_timeout = true;
+    return fail(DTL_ERR_TIMEOUT, "another rank timed out in a collective call; only dtl_finalize "
+                                 "is valid now. Raise DTL_TIMEOUT if the job was only slow");
+}
+
+dtl_status agree_check_possible(void)
+{
+    if (unlikely(reported_timeout))
+        return fail(DTL_ERR_STATE, "a collective call has timed out, so the ranks are out of "
+                                   "step; only dtl_finalize is valid now");
+    return check_peers_still_wait();
+}
+
+static dtl_status keep_waiting(struct waiter *waiter)
+{
+    dtl_status status = wait_step(waiter);
+    return status == DTL_OK ? check_peers_still_wait() : status;
+}
+
+/* Dissemination: after round k a member has heard from 2^(k+1). A maximum allows repeats. */
+static dtl_status reduce_on_board(struct team *team, struct waiter *waiter)
+{
+    uint32_t sequence = ++team->agreements;
+    for (int round = 0; 1 << round < team->size; round++) {
+        struct board_line *out = &team->partners[round]->lines[round][sequence % 2];
+        out->ballot = team->ballot;
+        /* Pairs with the partner's load below, and carries this rank's earlier stores to it. */
+        atomic_store_explicit(&out->sequence, sequence, memory_order_release);
+
+        const struct board_line *in = &team->board->lines[round][sequence % 2];
+        while (atomic_load_explicit(&in->sequence, memory_order_acquire) != sequence) {
+            dtl_status status = keep_waiting(waiter);
+            if (status != DTL_OK)
+                return status;
+        }
+        for (int i = 0; i < BALLOT_WORDS; i++)
+            if (in->ballot.words[i] > team->ballot.words[i])
+                team->ballot.words[i] = in->ballot.words[i];
+    }
+    return DTL_OK;
+}
+
+static dtl_status reduce_through_mpi(struct team *team, struct waiter *waiter)
+{
+    /* Signed, because MPICH 4.0 compares unsigned integers as signed. */
+    REQUIRE_MPI(MPI_Iallreduce, MPI_IN_PLACE, team->ballot.words, BALLOT_WORDS, MPI_INT32_T,
+                MPI_MAX, team->comm, &team->request);
+    for (;;) {
+        int done = 0;
+        REQUIRE_MPI(MPI_Test, &team->request, &done, MPI_STATUS_IGNORE);
+        if (done)
+            break;
+        dtl_status status = keep_waiting(waiter);
+        if (status != DTL_OK)
+            return status;
+    }
+    if (world.settings.timeout < DTL_FOREVER)
+        progress_poll(); /* a late rank finds the ballots of peers that have since given up */
+    return DTL_OK;
+}
+
+/* Replaces team->ballot with the maximum over the members. */
+static dtl_status reduce(struct team *team, struct waiter waiter)
+{
+    dtl_status status =
+        team->board ? reduce_on_board(team, &waiter) : reduce_through_mpi(team, &waiter);
+    if (likely(status == DTL_OK))
+        return check_peers_still_wait();
+    agree_abandon();
+    return status;
+}
+
+/* Sends the failed member's words to the others, a ballot at a time. */
+SLOW_PATH static dtl_status share_failure(struct team *team, int32_t failure, const char *own_cause)
+{
+    int rank = RANK_MASK - (failure & RANK_MASK);
+    char text[ERROR_TEXT_BYTES + sizeof team->ballot] = "";
+    if (rank == world.rank)
+        snprintf(text, ERROR_TEXT_BYTES, "%s", own_cause);
+    for (char *part = text;; part += sizeof team->ballot) {
+        for (int i = 0; i < BALLOT_WORDS; i++)
+            team->ballot.words[i] = INT32_MIN;
+        if (rank == world.rank)
+            memcpy(&team->ballot, part, sizeof team->ballot);
+        dtl_status status = reduce(team, wait_by_default("the cause of another rank's failure"));
+        if (status != DTL_OK)
+            return status;
+        memcpy(part, &team->ballot, sizeof team->ballot);
+        if (memchr(part, '\0', sizeof team->ballot))
+            break;
+    }
+    dtl_status status = (dtl_status)(failure >> WORLD_RANK_BITS);
+    /* A failure that an earlier agreement has shared names its rank already. */
+    if (rank == world.rank || strncmp(text, "on rank ", strlen("on rank ")) == 0)
+        return fail(status, "%s", text);
+    return fail(status, "on rank %d: %s", rank, text);
+}
+
+static dtl_status fail_mismatch(const int32_t *words, enum operation own)
+{
+    if (words[OPERATION] == ~words[NOT_OPERATION])
+        return fail(DTL_ERR_MISMATCH, "the ranks passed different arrays; every member must free "
+                                      "a team's arrays in the same order");
+    int32_t other = words[OPERATION] == (int32_t)own ? ~words[NOT_OPERATION] : words[OPERATION];
+    return fail(DTL_ERR_MISMATCH,
+                "this rank is in %s and another is in %s; every member must make a team's "
+                "collective calls in the same order",
+                operations[own].name, operations[other].name);
+}
+
+static dtl_status agree_within(struct team *team, enum operation operation, uint32_t subject,
+                               dtl_status own, struct votes *votes, struct waiter waiter)
+{
+    /* Waiting serves peers, and a failure in that would replace the cause. */
+    char own_cause[ERROR_TEXT_BYTES];
+    own_cause[0] = '\0';
+    if (unlikely(own != DTL_OK))
+        snprintf(own_cause, sizeof own_cause, "%s", error_cause());
+
+    dtl_status status = agree_check_possible();
+    if (status == DTL_OK && !team->board)
+        status = mpi_call_check(operations[operation].name);
+    if (status != DTL_OK)
+        return status;
+
+    int32_t *words = team->ballot.words;
+    team->ballot = (struct ballot){{
+        [OPERATION] = (int32_t)operation,
+        [NOT_OPERATION] = ~(int32_t)operation,
+        [SUBJECT] = (int32_t)subject,
+        [NOT_SUBJECT] = ~(int32_t)subject,
+        /* The highest status wins, then the lowest rank. */
+        [FAILURE] = own == DTL_OK ? 0 : (int32_t)own << WORLD_RANK_BITS | (RANK_MASK - world.rank),
+    }};
+    if (votes)
+        memcpy(&words[FIRST_VOTE], votes, sizeof *votes);
+    status = reduce(team, waiter);
+    if (unlikely(status != DTL_OK))
+        return status;
+    if (unlikely(words[OPERATION] != ~words[NOT_OPERATION] ||
+                 words[SUBJECT] != ~words[NOT_SUBJECT]))
+        return fail_mismatch(words, operation);
+    if (unlikely(words[FAILURE] != 0))
+        return share_failure(team, words[FAILURE], own_cause);
+    if (votes)
+        memcpy(votes, &words[FIRST_VOTE], sizeof *votes);
+    return DTL_OK;
+}
+
+dtl_status agree_on(struct team *team, enum operation operation, uint32_t subject, dtl_status own,
+                    struct votes *votes)
+{
+    return agree_within(team, operation, subject, own, votes,
+                        wait_by_default(operations[operation].wait));
+}
+
+dtl_status agree_on_outcome(struct team *team, enum operation operation, dtl_status own,
+                            bool *succeeded)
+{
+    enum { SOME_SUCCEEDED, SOME_FAILED };
+    struct votes votes = {{[SOME_SUCCEEDED] = own == DTL_OK, [SOME_FAILED] = own != DTL_OK}};
+    *succeeded = own == DTL_OK;
+    if (own == DTL_OK) {
+        dtl_status status = agree_on(team, operation, 0, DTL_OK, &votes);
+        /* The rank that failed ends the job, so that there is one message. */
+        struct waiter waiter = wait_uninterruptibly("a rank that failed to end the job");
+        while (status == DTL_OK && votes.values[SOME_FAILED])
+            wait_step(&waiter);
+        return status;
+    }
+    char cause[ERROR_TEXT_BYTES];
+    snprintf(cause, sizeof cause, "%s", error_cause());
+    dtl_status status = agree_within(team, operation, 0, DTL_OK, &votes,
+                                     wait_for(operations[operation].wait, OUTCOME_SECONDS));
+    error_set_cause("%s", cause);
+    if (status != DTL_OK || votes.values[SOME_SUCCEEDED])
+        mpi_call_require(own);
+    return DTL_OK;
+}

@@ -1,0 +1,222 @@
+/* Many extents of one target in few MPI calls, through derived types. */
+#include "comm/base/word.h"
+#include "comm/node/node.h"
+#include "comm/transport/mpi/flush.h"
+#include "comm/transport/mpi/mpi.h"
+#include "comm/transport/mpi/probe.h"
+
+#ifdef MPICH_VERSION
+#define IS_MPICH true
+#else
+#define IS_MPICH false
+#endif
+
+/* An indexed type travels with its operation, and some networks overflow at about 450 blocks. */
+enum { INDEXED_BLOCKS = 256 };
+
+/*
+ * MPICH packs a derived type into a buffer from malloc. From 128 KiB up glibc gives that back to
+ * the kernel after each call, and faulting it in again doubled the time of a get over TCP.
+ */
+#define PACKED_BYTES (120 * KIB)
+
+/* The extents of one MPI call. */
+struct chunk {
+    size_t extents;
+    size_t bytes;
+    int elements;
+    MPI_Aint displacement;
+    int remote_count;
+    MPI_Datatype remote_type;
+};
+
+/* How many extents, one at least, fit in a packed buffer. */
+static size_t count_fitting(const struct extent *list, size_t count)
+{
+    size_t fitting = 1;
+    for (size_t bytes = list[0].bytes; fitting < count; fitting++) {
+        bytes += list[fitting].bytes;
+        if (bytes > PACKED_BYTES)
+            break;
+    }
+    return fitting;
+}
+
+/* How many of those have the size of the first, and equal steps between them. */
+static size_t count_regular(const struct extent *list, size_t count)
+{
+    count = min_size(count, PACKED_BYTES / list[0].bytes);
+    size_t regular = 1;
+    while (regular < count && list[regular].bytes == list[0].bytes &&
+           list[regular].offset - list[regular - 1].offset == list[1].offset - list[0].offset)
+        regular++;
+    return regular;
+}
+
+static dtl_status make_indexed(const struct extent *list, size_t count, MPI_Datatype element,
+                               size_t element_bytes, MPI_Datatype *type)
+{
+    int lengths[INDEXED_BLOCKS];
+    MPI_Aint offsets[INDEXED_BLOCKS];
+    bool are_equal = true;
+    for (size_t i = 0; i < count; i++) {
+        lengths[i] = (int)(list[i].bytes / element_bytes);
+        offsets[i] = (MPI_Aint)(list[i].offset - list[0].offset);
+        are_equal &= list[i].bytes == list[0].bytes;
+    }
+    if (are_equal)
+        return CALL_MPI(MPI_Type_create_hindexed_block, (int)count,
+                        (int)(list[0].bytes / element_bytes), offsets, element, type);
+    return CALL_MPI(MPI_Type_create_hindexed, (int)count, lengths, offsets, element, type);
+}
+
+static void chunk_close(struct chunk *chunk)
+{
+    /* MPI keeps a freed type for the operations that are using it. */
+    if (chunk->extents > 1)
+        (void)CALL_MPI(MPI_Type_free, &chunk->remote_type);
+}
+
+/* Describes as many of the first `count` extents as one call can take. chunk_close follows. */
+static dtl_status chunk_open(const struct target *target, const struct extent *list, size_t count,
+                             MPI_Datatype element, size_t element_bytes, struct chunk *chunk)
+{
+    size_t regular = count_regular(list, count);
+    size_t indexed = count_fitting(list, min_size(count, INDEXED_BLOCKS));
+    *chunk = (struct chunk){.extents = max_size(regular, indexed),
+                            .displacement = (MPI_Aint)(target->displacement + list[0].offset),
+                            .remote_type = element};
+    for (size_t i = 0; i < chunk->extents; i++)
+        chunk->bytes += list[i].bytes;
+    chunk->elements = (int)(chunk->bytes / element_bytes);
+    chunk->remote_count = chunk->extents > 1 ? 1 : chunk->elements;
+    if (chunk->extents == 1)
+        return DTL_OK;
+
+    dtl_status status =
+        regular == chunk->extents
+            ? CALL_MPI(MPI_Type_create_hvector, (int)regular, (int)(list[0].bytes / element_bytes),
+                       (MPI_Aint)(list[1].offset - list[0].offset), element, &chunk->remote_type)
+            : make_indexed(list, chunk->extents, element, element_bytes, &chunk->remote_type);
+    if (status != DTL_OK)
+        return status;
+    status = CALL_MPI(MPI_Type_commit, &chunk->remote_type);
+    if (status != DTL_OK)
+        chunk_close(chunk);
+    return status;
+}
+
+/* Never MPI_Rget: with a derived type, MPICH 4.0 finishes its request before the data is here. */
+static dtl_status issue_move(const struct target *target, const struct chunk *chunk,
+                             const char *from, char *to, size_t done)
+{
+    dtl_status status;
+    if (from)
+        ISSUE_MPI(status, MPI_Put, from + done, chunk->elements, MPI_BYTE, target->window_rank,
+                  chunk->displacement, chunk->remote_count, chunk->remote_type,
+                  target->window->handle);
+    else
+        ISSUE_MPI(status, MPI_Get, to + done, chunk->elements, MPI_BYTE, target->window_rank,
+                  chunk->displacement, chunk->remote_count, chunk->remote_type,
+                  target->window->handle);
+    return status;
+}
+
+/*
+ * Over TCP a derived type beats single operations on both MPICH 4.0 and Open MPI 4.1, and inside a
+ * machine it ties on Open MPI. MPICH inside a machine is the exception: 256 extents of 8 bytes take
+ * 5 us as a type and 85 singly, of 512 bytes 100 either way, and of 2 KiB 460 and 145.
+ */
+static bool is_better_singly(const struct target *target, struct extents extents)
+{
+    enum { BREAK_EVEN_BYTES = 512 };
+    bool is_near = node.by_rank[target->rank] || node.ranks_on_machine == world.size;
+    if (!IS_MPICH || !is_near)
+        return false;
+    size_t bytes = 0;
+    for (size_t i = 0; i < extents.count; i++)
+        bytes += extents.list[i].bytes;
+    return bytes >= extents.count * BREAK_EVEN_BYTES;
+}
+
+dtl_status mpi_move(const struct target *target, struct extents extents, const void *from, void *to)
+{
+    dtl_status status = DTL_OK;
+    bool singly = is_better_singly(target, extents);
+    struct chunk chunk;
+    for (size_t i = 0, done = 0; i < extents.count && status == DTL_OK;
+         i += chunk.extents, done += chunk.bytes) {
+        status = chunk_open(target, &extents.list[i], singly ? 1 : extents.count - i, MPI_BYTE, 1,
+                            &chunk);
+        if (status != DTL_OK)
+            break;
+        mpi_announce(target, chunk.extents, chunk.bytes);
+        status = issue_move(target, &chunk, from, to, done);
+        chunk_close(&chunk);
+    }
+    flush_note(target->window, target->rank);
+    return status;
+}
+
+static dtl_status issue_update(const struct target *target, const struct chunk *chunk,
+                               MPI_Datatype type, dtl_op op, const void *operands, void *old)
+{
+    dtl_status status;
+    if (!old)
+        ISSUE_MPI(status, MPI_Accumulate, operands, chunk->elements, type, target->window_rank,
+                  chunk->displacement, chunk->remote_count, chunk->remote_type, mpi_op_of(op),
+                  target->window->handle);
+    else
+        ISSUE_MPI(status, MPI_Get_accumulate, operands, chunk->elements, type, old, chunk->elements,
+                  type, target->window_rank, chunk->displacement, chunk->remote_count,
+                  chunk->remote_type, mpi_op_of(op), target->window->handle);
+    return status;
+}
+
+static dtl_status update_singly(const struct target *target, struct extents extents, dtl_type type,
+                                dtl_op op, const char *operands, char *old)
+{
+    dtl_status status = DTL_OK;
+    struct target word = *target;
+    word.bytes = word_bytes(type);
+    for (size_t i = 0, done = 0; i < extents.count; i++) {
+        for (size_t offset = 0; offset < extents.list[i].bytes && status == DTL_OK;
+             offset += word.bytes, done += word.bytes) {
+            word.displacement = target->displacement + extents.list[i].offset + offset;
+            status =
+                word.transport->atomic(&word, type, op, operands + done, old ? old + done : NULL);
+        }
+    }
+    return status;
+}
+
+bool mpi_updates_singly(const struct target *target, dtl_type type, dtl_op op, bool fetches)
+{
+    const struct team *team = target->window->team;
+    /* A chunk may come down to one word, so that form must be right too. */
+    return !probe_trusts_atomic(ON_ONE_WORD, type, op) ||
+           !probe_trusts_atomic(fetches ? FETCHING_MANY_WORDS : ON_MANY_WORDS, type, op) ||
+           (windows_mix_atomics() && probe_found_pinning() && team->node_count == team->size);
+}
+
+dtl_status mpi_update(const struct target *target, struct extents extents, dtl_type type, dtl_op op,
+                      const void *operands, void *old)
+{
+    if (mpi_updates_singly(target, type, op, old))
+        return update_singly(target, extents, type, op, operands, old);
+    dtl_status status = DTL_OK;
+    struct chunk chunk;
+    for (size_t i = 0, done = 0; i < extents.count && status == DTL_OK;
+         i += chunk.extents, done += chunk.bytes) {
+        status = chunk_open(target, &extents.list[i], extents.count - i, mpi_type_of(type),
+                            word_bytes(type), &chunk);
+        if (status != DTL_OK)
+            break;
+        mpi_announce(target, (uint64_t)chunk.elements, chunk.bytes);
+        status = issue_update(target, &chunk, mpi_type_of(type), op, (const char *)operands + done,
+                              old ? (char *)old + done : NULL);
+        chunk_close(&chunk);
+    }
+    flush_note(target->window, target->rank);
+    return status;
+}

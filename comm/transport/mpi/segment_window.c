@@ -1,0 +1,156 @@
+#include "comm/transport/mpi/segment_window.h"
+
+#include "allocator/pages/pinning.h"
+#include "allocator/segment/address_pool.h"
+#include "comm/node/node.h"
+#include "comm/transport/mpi/probe.h"
+#include "util/log.h"
+
+enum { MOST_SHARED = 1024 };
+
+/* Shared windows are freed after those of arrays, whose order is their id. */
+#define FIRST_SHARED_ORDER ((uint64_t)1 << 32)
+
+static struct window *_Atomic shared[MOST_SHARED];
+static unsigned shared_count;
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static struct {
+    atomic_bool is_attached;
+    atomic_bool is_shared;
+    unsigned shared_number;
+} states[SEGMENT_MAX];
+
+static struct span whole(const struct segment *segment)
+{
+    return span_of_range(segment, segment->mapping.base, segment->mapping.bytes);
+}
+
+static dtl_status attach(const struct span *range)
+{
+    dtl_status status = probe_found_pinning() ? pinning_prepare(range) : DTL_OK;
+    return status == DTL_OK ? window_attach(window_for_segments(), range->data, range->bytes)
+                            : status;
+}
+
+static void trim(void)
+{
+    const struct segment *segment;
+    for (unsigned index = 0; (segment = segment_at(index)); index++) {
+        if (!states[index].is_attached || states[index].is_shared ||
+            !address_pool_seize_idle(segment))
+            continue;
+        if (window_detach(window_for_segments(), segment->mapping.base)) {
+            states[index].is_attached = false;
+            segment_unpin(segment);
+        }
+        address_pool_return_idle(segment);
+    }
+}
+
+void segment_windows_trim(void)
+{
+    if (!probe_found_pinning() || node_is_world() || !mpi_call_is_allowed() ||
+        pthread_mutex_trylock(&lock) != 0)
+        return;
+    trim();
+    pthread_mutex_unlock(&lock);
+}
+
+static dtl_status attach_segment(const struct segment *segment)
+{
+    struct span range = whole(segment);
+    dtl_status status = attach(&range);
+    if (status == DTL_OK && probe_found_pinning())
+        segment_pin(segment);
+    states[segment->index].is_attached = status == DTL_OK;
+    return status;
+}
+
+static dtl_status cover(const struct span *range, struct reach *reach)
+{
+    static atomic_flag said = ATOMIC_FLAG_INIT;
+    if (states[range->segment->index].is_attached)
+        return DTL_OK;
+    dtl_status status = mpi_call_check("registering a new segment");
+    if (status != DTL_OK)
+        return status;
+    if (!probe_found_pinning())
+        return attach_segment(range->segment);
+    trim();
+    if (window_check_room(window_for_segments()) != DTL_OK) {
+        log_warn_once(&said, "some memory will be reached by messages, which is slower: %s",
+                      error_cause());
+        reach->window = ENTRY_NO_WINDOW;
+        return DTL_OK;
+    }
+    if (range->segment->is_heap)
+        return attach_segment(range->segment);
+    reach->attachment = range->data;
+    return attach(range);
+}
+
+dtl_status segment_window_cover(const struct span *range, struct reach *reach)
+{
+    unsigned index = range->segment->index;
+    if (states[index].is_shared) {
+        *reach = (struct reach){ENTRY_SHARED_WINDOW, states[index].shared_number, NULL};
+        return DTL_OK;
+    }
+    *reach = (struct reach){.window = ENTRY_DYNAMIC_WINDOW};
+    pthread_mutex_lock(&lock);
+    dtl_status status = cover(range, reach);
+    pthread_mutex_unlock(&lock);
+    return status;
+}
+
+dtl_status segment_window_reattach(const struct segment *segment)
+{
+    if (likely(states[segment->index].is_attached))
+        return DTL_OK;
+    dtl_status status = mpi_call_check("registering a new segment");
+    pthread_mutex_lock(&lock);
+    if (status == DTL_OK && !states[segment->index].is_attached) {
+        trim();
+        status = attach_segment(segment);
+    }
+    pthread_mutex_unlock(&lock);
+    return status;
+}
+
+bool segment_window_is_wanted(const struct segment *segment)
+{
+    return probe_found_pinning() && segment->is_heap && !states[segment->index].is_shared &&
+           shared_count < MOST_SHARED;
+}
+
+dtl_status segment_window_share(const struct segment *segment, struct window *window)
+{
+    struct span range = segment ? whole(segment) : (struct span){.data = node.own->table_block};
+    shared[shared_count] = window;
+    dtl_status status =
+        window_create_and_open(segment && window ? pinning_prepare(&range) : DTL_OK,
+                               FIRST_SHARED_ORDER + shared_count, range.data, range.bytes, &window);
+    if (!window)
+        return status;
+    /* Only now may an entry name the window: every rank has it open. */
+    if (segment) {
+        segment_pin(segment);
+        states[segment->index].shared_number = shared_count;
+        states[segment->index].is_shared = true;
+    }
+    shared_count++;
+    return DTL_OK;
+}
+
+struct window *segment_window_shared(unsigned number)
+{
+    return shared[number];
+}
+
+void segment_windows_forget(void)
+{
+    shared_count = 0;
+    for (size_t i = 0; i < SEGMENT_MAX; i++)
+        states[i].is_attached = states[i].is_shared = false;
+}

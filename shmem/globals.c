@@ -1,0 +1,86 @@
+#include "shmem/globals.h"
+
+#include "shmem/group.h"
+#include "shmem/region.h"
+
+#include <link.h>
+#include <unistd.h>
+
+static struct {
+    uintptr_t load_address; /* 0 unless it is position-independent */
+    const ElfW(Phdr) * headers;
+    size_t header_count;
+} executable;
+
+static int note_executable(struct dl_phdr_info *object, size_t size, void *unused)
+{
+    (void)size;
+    (void)unused;
+    executable.load_address = object->dlpi_addr;
+    executable.headers = object->dlpi_phdr;
+    executable.header_count = object->dlpi_phnum;
+    return 1; /* the executable is the first object */
+}
+
+/* Where the part of a segment begins that the loader leaves writable after relocation. */
+static uintptr_t past_relro(uintptr_t start, uintptr_t end)
+{
+    for (size_t i = 0; i < executable.header_count; i++) {
+        const ElfW(Phdr) *header = &executable.headers[i];
+        if (header->p_type == PT_GNU_RELRO && header->p_vaddr < end &&
+            header->p_vaddr + header->p_memsz > start)
+            return header->p_vaddr + header->p_memsz;
+    }
+    return start;
+}
+
+static void require_same_everywhere(const char *call, size_t bytes)
+{
+    if (!group_agrees(call, world, bytes))
+        die(call, "the PEs' global variables differ in size; run the same executable on every PE");
+}
+
+static void share_pages(const char *call, uintptr_t start, size_t bytes)
+{
+    require_same_everywhere(call, bytes);
+    /* NOLINTNEXTLINE(performance-no-int-to-ptr): the loader gives addresses as integers. */
+    char *base = (char *)(executable.load_address + start);
+    dtl_array *array;
+    require_dtl(call, dtl_adopt(base, bytes, &array));
+    require_dtl(call, dtl_commit(array));
+    region_add(call, array, base, bytes);
+}
+
+void globals_start(const char *call)
+{
+    dl_iterate_phdr(note_executable, NULL);
+    uintptr_t page_mask = (uintptr_t)sysconf(_SC_PAGESIZE) - 1;
+    uintptr_t shared_up_to = 0;
+
+    /* Some linkers and code models make several writable segments. They come in address order. */
+    for (size_t i = 0; i < executable.header_count; i++) {
+        const ElfW(Phdr) *header = &executable.headers[i];
+        if (header->p_type != PT_LOAD || !(header->p_flags & PF_W))
+            continue;
+        uintptr_t end = header->p_vaddr + header->p_memsz;
+        uintptr_t start = past_relro(header->p_vaddr, end);
+        if (start >= end)
+            continue;
+        start = start < shared_up_to ? shared_up_to : start & ~page_mask;
+        shared_up_to = (end + page_mask) & ~page_mask;
+        if (start < shared_up_to)
+            share_pages(call, start, shared_up_to - start);
+    }
+    require_same_everywhere(call, 0); /* meets a PE that has one more segment */
+}
+
+bool globals_are_constant(const void *address, size_t bytes)
+{
+    for (size_t i = 0; i < executable.header_count; i++) {
+        const ElfW(Phdr) *header = &executable.headers[i];
+        size_t offset = (uintptr_t)address - executable.load_address - header->p_vaddr;
+        if (header->p_type == PT_LOAD && !(header->p_flags & PF_W) && offset < header->p_memsz)
+            return bytes <= header->p_memsz - offset;
+    }
+    return false;
+}
