@@ -9,7 +9,7 @@ WARNINGS := -Wall -Wextra $(if $(filter-out 0 no,$(WERROR)),-Werror)
 # The headers beside mpi.h are not ours to warn of.
 SOURCE_FLAGS := -std=c11 -D_GNU_SOURCE -I. -Iinclude $(HWLOC_CFLAGS) \
     $(patsubst -I%,-isystem%,$(filter-out -I/usr/include,$(filter -I%,$(WRAPPED_COMMAND)))) \
-    $(if $(filter yes,$(HUGETLBFS)),-DHAVE_LIBHUGETLBFS) \
+    $(if $(filter yes,$(HUGETLBFS)),-DHAVE_LIBHUGETLBFS) $(if $(filter-out 0 no,$(ASSERTS)),-DWITH_ASSERTS) \
     -DDEFAULT_MAX_TRANSFER_SIZE='"$(MAX_TRANSFER_SIZE)"' $(CPPFLAGS)
 # Without -fno-semantic-interposition, gcc inlines no public function into another.
 CODE_FLAGS := -pthread -fPIC -fvisibility=hidden -fno-semantic-interposition $(SANITIZE_FLAGS)

@@ -21,7 +21,7 @@ record = $(if $(BUILDING),$(shell mkdir -p $(dir $1) && text=$(call quote,$2) &&
     { [ "$$text" = "$$(cat $1 2>/dev/null)" ] || printf '%s\n' "$$text" >$1; }))
 
 # A build folder remembers its choices, or `make MPICC=x; make install` would install another build.
-CHOICES := MPICC MPIEXEC CC FC CFLAGS CPPFLAGS LDFLAGS WERROR SANITIZE HUGETLBFS JEMALLOC \
+CHOICES := MPICC MPIEXEC CC FC CFLAGS CPPFLAGS LDFLAGS WERROR ASSERTS SANITIZE HUGETLBFS JEMALLOC \
     MAX_TRANSFER_SIZE
 given = $(filter command environment,$(origin $1))
 define remember

@@ -255,8 +255,8 @@ void heap_query(dtl_heap_info *info)
     };
     const struct segment *segment;
     for (unsigned index = 0; (segment = segment_at(index)); index++)
-        if (segment->is_heap && !address_pool_is_idle(segment))
-            info->registered_bytes += segment->mapping.bytes;
+        if (segment->is_heap)
+            info->registered_bytes += address_pool_offered_bytes(segment);
     if (allocator_settings()->fixed_heap)
         info->allowed_bytes = info->registered_bytes;
 }

@@ -7,6 +7,7 @@
 #include "util/error.h"
 #include "util/size_text.h"
 
+#include "allocator/segment/address_pool.h"
 #include <errno.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
@@ -67,5 +68,20 @@ dtl_status pinning_prepare(const struct span *range)
         status = collapse_by_touching(range);
     if (status == DTL_OK)
         collapse_cancel(range);
+    return status;
+}
+
+struct span pinning_range_of(const struct segment *segment)
+{
+    return span_of_range(segment, segment->mapping.base, address_pool_offered_bytes(segment));
+}
+
+dtl_status pinning_prepare_segment(const struct segment *segment)
+{
+    segment_pin(segment); /* first, or another thread's free could punch a page that is pinned */
+    struct span range = pinning_range_of(segment);
+    dtl_status status = pinning_prepare(&range);
+    if (status == DTL_OK)
+        segment_note_resident(segment, range.bytes);
     return status;
 }

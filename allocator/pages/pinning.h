@@ -16,4 +16,11 @@ size_t pinning_demand(const struct span *range);
 /* Checks the limits, then gives the range its pages: huge ones, placed by its policy. */
 MUST_CHECK dtl_status pinning_prepare(const struct span *range);
 
+/* What is pinned of a heap segment that holds a block: all that it offers. */
+struct span pinning_range_of(const struct segment *segment);
+
+/* pinning_prepare for that range. Even after a failure, the segment is pinned until segment_unpin.
+ */
+MUST_CHECK dtl_status pinning_prepare_segment(const struct segment *segment);
+
 #endif

@@ -17,8 +17,8 @@
 #define FIRST_SEGMENT (64 * MIB)
 #define QUADRUPLE_BELOW (16 * GIB)
 
-/* Where a network pins them, the heap's segments start at this size and add a quarter at most. */
-#define LEAST_PINNED_SEGMENT (4 * MIB)
+/* Where a network pins them, the heap's segments offer this much at least. */
+#define LEAST_PINNED_BYTES (4 * MIB)
 
 enum segment_state { IN_USE, IDLE, SEIZED };
 
@@ -34,6 +34,7 @@ static struct address_pool stocks[(SPAN_FOR_ADOPTION + 1) * (HUGETLB_MAX_SIZES +
 static size_t address_pool_count;
 static struct address_pool *address_pool_of_segment[SEGMENT_MAX];
 static _Atomic enum segment_state segment_states[SEGMENT_MAX];
+static _Atomic size_t offered_bytes[SEGMENT_MAX];
 static size_t heap_taken;
 static size_t ordinary_taken; /* all but hugetlb pages, which the kernel accounts for itself */
 static size_t machine_bytes;  /* as of the latest growth */
@@ -89,25 +90,32 @@ static bool needs_file(const struct address_pool *stock)
            (stock->kind.pages == DTL_PAGES_THP && !page_kind_thp()->private_at_touch);
 }
 
-static void use_segment(struct address_pool *stock, const struct segment *segment)
+/* Makes the first `bytes` of a segment free addresses. */
+static void offer(struct address_pool *stock, const struct segment *segment, size_t bytes)
 {
     address_pool_of_segment[segment->index] = stock;
+    offered_bytes[segment->index] = bytes;
     segment_states[segment->index] = IN_USE;
-    stock->segment_bytes += segment->mapping.bytes;
-    range_tree_add(&stock->free, segment->mapping.base, segment->mapping.bytes);
+    stock->segment_bytes += bytes;
+    range_tree_add(&stock->free, segment->mapping.base, bytes);
+    machine_bytes = capacity_total();
+    count_nic_pages(bytes / stock->kind.page_size);
+}
+
+static dtl_status create_segment(const struct address_pool *stock, size_t bytes,
+                                 const struct segment **segment)
+{
+    return segment_create(bytes, stock->kind, stock->use == SPAN_FOR_HEAP, needs_file(stock),
+                          segment);
 }
 
 static dtl_status add_segment(struct address_pool *stock, size_t bytes)
 {
     const struct segment *segment;
-    dtl_status status = segment_create(bytes, stock->kind, stock->use == SPAN_FOR_HEAP,
-                                       needs_file(stock), &segment);
-    if (status != DTL_OK)
-        return status;
-    use_segment(stock, segment);
-    machine_bytes = capacity_total();
-    count_nic_pages(bytes / stock->kind.page_size);
-    return DTL_OK;
+    dtl_status status = create_segment(stock, bytes, &segment);
+    if (status == DTL_OK)
+        offer(stock, segment, bytes);
+    return status;
 }
 
 static size_t next_step(const struct address_pool *stock, size_t needed)
@@ -131,43 +139,50 @@ static bool is_pinned_whole(const struct address_pool *stock)
     return stock->use == SPAN_FOR_HEAP && settings->pinning && !settings->fixed_heap;
 }
 
-/* Sizes come in four steps to each doubling, so that idle segments fit again. */
-static size_t size_step(size_t bytes)
+/* A quarter of the heap keeps the segments few, but room for under four blocks may be left over. */
+static size_t pinned_step(size_t needed, size_t page_size)
 {
-    return (size_t)1 << (61 - __builtin_clzl(max_size(bytes, LEAST_PINNED_SEGMENT)));
-}
-
-static size_t pinned_segment_bytes(size_t needed, size_t page_size)
-{
-    size_t quarter = round_down(heap_taken / 4, size_step(heap_taken / 4));
-    /* Room for fewer than four such blocks could be mostly left over. */
-    size_t bytes = quarter / 4 >= needed ? quarter : round_up(needed, size_step(needed));
+    size_t quarter = heap_taken / 4;
+    size_t bytes = max_size(quarter / 4 >= needed ? quarter : needed, LEAST_PINNED_BYTES);
     size_t allowed = address_pool_heap_limit(page_size) - heap_taken;
-    return round_up(min_size(max_size(bytes, LEAST_PINNED_SEGMENT), allowed), page_size);
+    return max_size(round_down(min_size(bytes, allowed), page_size), needed);
 }
 
-static const struct segment *smallest_idle(const struct address_pool *stock, size_t needed)
+/* One that is still pinned can offer only what it did, and serves only if that is not too much. */
+static bool reuse_idle(struct address_pool *stock, size_t needed, size_t step)
 {
-    const struct segment *best = NULL;
+    const struct segment *unpinned = NULL;
     const struct segment *segment;
-    for (unsigned index = 0; (segment = segment_at(index)); index++)
-        if (segment_states[index] == IDLE && address_pool_of_segment[index] == stock &&
-            segment->mapping.bytes >= needed &&
-            (!best || segment->mapping.bytes < best->mapping.bytes))
-            best = segment;
-    return best;
+    for (unsigned index = 0; (segment = segment_at(index)); index++) {
+        if (segment_states[index] != IDLE || address_pool_of_segment[index] != stock)
+            continue;
+        if (!segment_is_pinned(segment)) {
+            if (segment->mapping.bytes >= step &&
+                (!unpinned || segment->mapping.bytes < unpinned->mapping.bytes))
+                unpinned = segment;
+        } else if (offered_bytes[index] >= needed && offered_bytes[index] <= step + step / 8) {
+            offer(stock, segment, offered_bytes[index]);
+            return true;
+        }
+    }
+    if (unpinned)
+        offer(stock, unpinned, step);
+    return unpinned;
 }
 
 static dtl_status grow_pinned(struct address_pool *stock, size_t needed)
 {
-    size_t bytes = max_size(pinned_segment_bytes(needed, stock->kind.page_size), needed);
-    const struct segment *idle = smallest_idle(stock, needed);
-    if (!idle || idle->mapping.bytes > bytes) {
-        dtl_status status = add_segment(stock, bytes);
-        if (status == DTL_OK || !idle)
-            return status;
-    }
-    use_segment(stock, idle);
+    size_t step = pinned_step(needed, stock->kind.page_size);
+    if (reuse_idle(stock, needed, step))
+        return DTL_OK;
+    /* Addresses that it does not offer cost nothing, and let it serve larger blocks once idle. */
+    size_t room = FIRST_SEGMENT;
+    while (room < step)
+        room *= 8;
+    const struct segment *segment;
+    if (create_segment(stock, round_up(room, stock->kind.page_size), &segment) != DTL_OK)
+        return add_segment(stock, step);
+    offer(stock, segment, step);
     return DTL_OK;
 }
 
@@ -246,10 +261,12 @@ void address_pool_give(const struct segment *segment, char *data, size_t bytes)
     pthread_mutex_lock(&lock);
     struct address_pool *stock = address_pool_of_segment[segment->index];
     range_tree_add(&stock->free, data, bytes);
+    size_t offered = offered_bytes[segment->index];
     if (is_pinned_whole(stock) &&
-        range_tree_contain(&stock->free, segment->mapping.base, segment->mapping.bytes)) {
+        range_tree_contain(&stock->free, segment->mapping.base, offered)) {
         range_tree_remove(&stock->free, data);
-        stock->segment_bytes -= segment->mapping.bytes;
+        stock->segment_bytes -= offered;
+        segment_pages -= offered / segment->kind.page_size;
         segment_states[segment->index] = IDLE;
     }
     if (segment->is_heap)
@@ -259,14 +276,14 @@ void address_pool_give(const struct segment *segment, char *data, size_t bytes)
     pthread_mutex_unlock(&lock);
 }
 
-bool address_pool_is_idle(const struct segment *segment)
+size_t address_pool_offered_bytes(const struct segment *segment)
 {
-    return segment_states[segment->index] != IN_USE;
+    return segment_states[segment->index] == IN_USE ? offered_bytes[segment->index] : 0;
 }
 
 bool address_pool_seize_idle(const struct segment *segment)
 {
-    if (!address_pool_is_idle(segment))
+    if (segment_states[segment->index] != IDLE)
         return false;
     pthread_mutex_lock(&lock);
     bool is_idle = segment_states[segment->index] == IDLE;
@@ -292,8 +309,9 @@ size_t address_pool_ordinary_bytes(void)
 bool address_pool_holds(const struct segment *segment, const char *data, size_t bytes)
 {
     pthread_mutex_lock(&lock);
-    bool holds = address_pool_is_idle(segment) ||
-                 range_tree_overlap(&address_pool_of_segment[segment->index]->free, data, bytes);
+    bool holds =
+        (size_t)(data - segment->mapping.base) + bytes > address_pool_offered_bytes(segment) ||
+        range_tree_overlap(&address_pool_of_segment[segment->index]->free, data, bytes);
     pthread_mutex_unlock(&lock);
     return holds;
 }

@@ -17,10 +17,11 @@ void address_pool_give(const struct segment *segment, char *data, size_t bytes);
 bool address_pool_holds(const struct segment *segment, const char *data, size_t bytes);
 
 /*
- * Where segments are pinned, one of the heap's that becomes wholly free is set aside as idle, and
- * serves again only where a new one would be as large.
+ * How much of a segment, from its start, may be handed out; constant while any of that is. It is
+ * all, except in a heap that a network pins. A segment there offers little, and none once it is
+ * wholly free: it is then idle.
  */
-bool address_pool_is_idle(const struct segment *segment);
+size_t address_pool_offered_bytes(const struct segment *segment);
 
 /* Keeps an idle segment from serving until address_pool_return_idle. False if it is not idle. */
 bool address_pool_seize_idle(const struct segment *segment);

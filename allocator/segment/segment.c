@@ -13,7 +13,7 @@ struct slot {
     struct segment segment;
     struct mapping tables;    /* holds the notes and the block map */
     pthread_rwlock_t punches; /* read-held during a punch, so that none straddles the pinning */
-    bool pinned;
+    atomic_bool pinned;
     _Atomic size_t kept_start, kept_end; /* enclose every free page that was not punched out */
 };
 
@@ -123,6 +123,16 @@ static void note_kept(struct slot *slot, size_t start, size_t end)
     seen = slot->kept_end;
     while (end > seen && !atomic_compare_exchange_weak(&slot->kept_end, &seen, end))
         continue;
+}
+
+bool segment_is_pinned(const struct segment *segment)
+{
+    return slots[segment->index].pinned;
+}
+
+void segment_note_resident(const struct segment *segment, size_t bytes)
+{
+    note_kept(&slots[segment->index], 0, bytes);
 }
 
 static bool punch(const struct segment *segment, size_t offset, size_t bytes, bool reserved)

@@ -37,10 +37,14 @@ struct segment {
 const struct segment *segment_of(const void *address);
 
 /*
- * For a segment whose pages a network pins: none is punched out from then on, since the network
- * would keep using the old one.
+ * Call before a network pins any of the segment: no page is punched out from then on, since the
+ * network would keep using the old one.
  */
 void segment_pin(const struct segment *segment);
+bool segment_is_pinned(const struct segment *segment);
+
+/* Its first `bytes` have been given pages, free or not. */
+void segment_note_resident(const struct segment *segment, size_t bytes);
 
 /* The network has let go of the segment, and nothing in it is allocated. Punches it all out. */
 void segment_unpin(const struct segment *segment);

@@ -87,6 +87,28 @@ static void heap_is_pinned_in_steps_and_let_go(size_t block_bytes)
     CHECK(usage_now().memory_bytes < memory - BLOCKS * block_bytes / 2);
 }
 
+static void eight_bytes_do_not_pin_a_large_block(void)
+{
+    void *block;
+    CHECK_OK(dtl_heap_alloc(100 * MIB, &block));
+    dtl_array *array = zeroed_array(8);
+    CHECK(!model_has_registered(ANY_WINDOW, block));
+    CHECK_OK(dtl_free(array));
+    CHECK_OK(dtl_heap_free(block));
+}
+
+/* Each size has segments of its own, and a rank has 255. */
+static void ever_larger_blocks_reuse_segments(void)
+{
+    void *blocks[16];
+    for (size_t bytes = 8 * MIB; bytes < 60 * MIB; bytes += 2 * MIB) {
+        for (size_t i = 0; i < LENGTH(blocks); i++)
+            CHECK_OK(dtl_heap_alloc(bytes, &blocks[i]));
+        for (size_t i = 0; i < LENGTH(blocks); i++)
+            CHECK_OK(dtl_heap_free(blocks[i]));
+    }
+}
+
 static void arrays_are_pinned_alone_and_on_huge_pages(void)
 {
     size_t before = pinned();
@@ -143,7 +165,9 @@ int main(void)
     either_kind_of_pinning_is_found();
     CHECK_OK(dtl_init());
     pinned_at_start = model_registered_bytes(ANY_WINDOW);
+    eight_bytes_do_not_pin_a_large_block();
     small_arrays_share_a_created_window();
+    ever_larger_blocks_reuse_segments();
     heap_is_pinned_in_steps_and_let_go(10 * MIB);
     heap_is_pinned_in_steps_and_let_go(10 * MIB); /* the same segments, attached again */
     heap_is_pinned_in_steps_and_let_go(8 * MIB);

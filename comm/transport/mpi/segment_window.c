@@ -21,26 +21,15 @@ static struct {
     unsigned shared_number;
 } states[SEGMENT_MAX];
 
-static struct span whole(const struct segment *segment)
-{
-    return span_of_range(segment, segment->mapping.base, segment->mapping.bytes);
-}
-
-static dtl_status attach(const struct span *range)
-{
-    dtl_status status = probe_found_pinning() ? pinning_prepare(range) : DTL_OK;
-    return status == DTL_OK ? window_attach(window_for_segments(), range->data, range->bytes)
-                            : status;
-}
-
 static void trim(void)
 {
     const struct segment *segment;
     for (unsigned index = 0; (segment = segment_at(index)); index++) {
-        if (!states[index].is_attached || states[index].is_shared ||
+        if (!segment_is_pinned(segment) || states[index].is_shared ||
             !address_pool_seize_idle(segment))
             continue;
-        if (window_detach(window_for_segments(), segment->mapping.base)) {
+        if (!states[index].is_attached ||
+            window_detach(window_for_segments(), segment->mapping.base)) {
             states[index].is_attached = false;
             segment_unpin(segment);
         }
@@ -59,10 +48,10 @@ void segment_windows_trim(void)
 
 static dtl_status attach_segment(const struct segment *segment)
 {
-    struct span range = whole(segment);
-    dtl_status status = attach(&range);
-    if (status == DTL_OK && probe_found_pinning())
-        segment_pin(segment);
+    dtl_status status = probe_found_pinning() ? pinning_prepare_segment(segment) : DTL_OK;
+    if (status == DTL_OK)
+        status = window_attach(window_for_segments(), segment->mapping.base,
+                               address_pool_offered_bytes(segment));
     states[segment->index].is_attached = status == DTL_OK;
     return status;
 }
@@ -87,7 +76,9 @@ static dtl_status cover(const struct span *range, struct reach *reach)
     if (range->segment->is_heap)
         return attach_segment(range->segment);
     reach->attachment = range->data;
-    return attach(range);
+    status = pinning_prepare(range);
+    return status == DTL_OK ? window_attach(window_for_segments(), range->data, range->bytes)
+                            : status;
 }
 
 dtl_status segment_window_cover(const struct span *range, struct reach *reach)
@@ -126,16 +117,16 @@ bool segment_window_is_wanted(const struct segment *segment)
 
 dtl_status segment_window_share(const struct segment *segment, struct window *window)
 {
-    struct span range = segment ? whole(segment) : (struct span){.data = node.own->table_block};
+    struct span range =
+        segment ? pinning_range_of(segment) : (struct span){.data = node.own->table_block};
     shared[shared_count] = window;
     dtl_status status =
-        window_create_and_open(segment && window ? pinning_prepare(&range) : DTL_OK,
+        window_create_and_open(segment && window ? pinning_prepare_segment(segment) : DTL_OK,
                                FIRST_SHARED_ORDER + shared_count, range.data, range.bytes, &window);
     if (!window)
         return status;
     /* Only now may an entry name the window: every rank has it open. */
     if (segment) {
-        segment_pin(segment);
         states[segment->index].shared_number = shared_count;
         states[segment->index].is_shared = true;
     }
