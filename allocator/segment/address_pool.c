@@ -35,6 +35,7 @@ static size_t address_pool_count;
 static struct address_pool *address_pool_of_segment[SEGMENT_MAX];
 static _Atomic enum segment_state segment_states[SEGMENT_MAX];
 static _Atomic size_t offered_bytes[SEGMENT_MAX];
+static size_t offered_for[SEGMENT_MAX]; /* the request that made the pool grow by it */
 static size_t heap_taken;
 static size_t ordinary_taken; /* all but hugetlb pages, which the kernel accounts for itself */
 static size_t machine_bytes;  /* as of the latest growth */
@@ -139,10 +140,17 @@ static bool is_pinned_whole(const struct address_pool *stock)
     return stock->use == SPAN_FOR_HEAP && settings->pinning && !settings->fixed_heap;
 }
 
-/* A quarter of the heap keeps the segments few, but room for under four blocks may be left over. */
+/*
+ * A quarter of what such requests have had keeps the segments few, but room for under four of them
+ * may be left over.
+ */
 static size_t pinned_step(size_t needed, size_t page_size)
 {
-    size_t quarter = heap_taken / 4;
+    size_t quarter = 0;
+    const struct segment *segment;
+    for (unsigned index = 0; (segment = segment_at(index)); index++)
+        if (segment->is_heap && offered_for[index] <= 2 * needed)
+            quarter += address_pool_offered_bytes(segment) / 4;
     size_t bytes = max_size(quarter / 4 >= needed ? quarter : needed, LEAST_PINNED_BYTES);
     size_t allowed = address_pool_heap_limit(page_size) - heap_taken;
     return max_size(round_down(min_size(bytes, allowed), page_size), needed);
@@ -240,6 +248,7 @@ static dtl_status take(struct address_pool *stock, size_t bytes, size_t alignmen
         if (!*data)
             return alignment > page_size ? fail_heap_full(stock, bytes + alignment)
                                          : fail_malloc("the list of free pages");
+        offered_for[segment_of(*data)->index] = bytes;
     }
     if (*data)
         count_taken(stock, bytes);
