@@ -5,6 +5,7 @@
 #include "allocator/os/topology.h"
 #include "allocator/pages/adopt.h"
 #include "allocator/pages/collapse.h"
+#include "allocator/pages/span_supply.h"
 #include "allocator/segment/address_pool.h"
 #include "allocator/segment/sigbus.h"
 #include "util/log.h"
@@ -12,7 +13,6 @@
 
 #define DEFAULT_FIXED_HEAP GIB
 
-static struct allocator_settings current;
 static atomic_bool started;
 
 static size_t heap_limit(const struct allocator_settings *settings)
@@ -25,10 +25,10 @@ static size_t heap_limit(const struct allocator_settings *settings)
     return settings->fixed_heap ? DEFAULT_FIXED_HEAP : SIZE_MAX;
 }
 
-static void log_pages(void)
+static void log_pages(const struct allocator_settings *settings)
 {
     struct page_kind_forecast forecast;
-    page_kind_forecast(current.pages, current.page_size, current.shared, &forecast);
+    page_kind_forecast(settings->pages, settings->page_size, settings->shared, &forecast);
     if (forecast.possible)
         log_line(LOG_INFO, "pages of %s: %s", SIZE_TEXT(forecast.kind.page_size), forecast.why);
 }
@@ -36,19 +36,20 @@ static void log_pages(void)
 dtl_status allocator_start(const struct allocator_settings *settings)
 {
     page_kind_survey();
-    current = *settings;
+    struct allocator_settings current = *settings;
     if (current.ranks_on_node < 1)
         current.ranks_on_node = 1;
     if (current.page_size == 0)
         current.page_size = page_kind_default_page_size();
     current.heap_bytes = heap_limit(&current);
+    allocator_settings_store(&current);
 
     dtl_status status =
         page_kind_check_page_size(current.page_size, "DTL_HUGEPAGE_SIZE", DTL_ERR_CONFIG);
     if (status == DTL_OK)
         status = topology_load();
     if (status == DTL_OK)
-        log_pages();
+        log_pages(&current);
     if (status == DTL_OK && current.fixed_heap)
         status = span_fix_heap();
     if (status != DTL_OK) {
@@ -73,17 +74,7 @@ void allocator_stop(void)
     topology_unload();
 }
 
-size_t allocator_huge_page_size(void)
-{
-    return current.page_size;
-}
-
 bool allocator_is_started(void)
 {
     return started;
-}
-
-const struct allocator_settings *allocator_settings(void)
-{
-    return &current;
 }

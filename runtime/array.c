@@ -2,7 +2,9 @@
 #include "runtime/array.h"
 
 #include "allocator/allocator.h"
+#include "allocator/array_pages.h"
 #include "allocator/heap/heap.h"
+#include "allocator/pages/adopt.h"
 #include "comm/base/gptr.h"
 #include "comm/job/world.h"
 #include "comm/progress/progress.h"

@@ -4,6 +4,8 @@
 
 #include "allocator/pages/span.h"
 
+#include <dtl/array.h>
+
 enum array_state { ARRAY_FREED, ARRAY_LOCAL, ARRAY_COMMITTED, ARRAY_PUBLISHED };
 
 struct dtl_array {

@@ -1,5 +1,5 @@
 /* Questions about an array, which change nothing. */
-#include "allocator/pages/query.h"
+#include "allocator/array_pages.h"
 #include "comm/base/gptr.h"
 #include "comm/region/region.h"
 #include "runtime/array.h"

@@ -1,8 +1,8 @@
 /* The public calls on pages and their placement. */
 #include "allocator/allocator.h"
+#include "allocator/array_pages.h"
 #include "allocator/os/topology.h"
 #include "allocator/pages/collapse.h"
-#include "allocator/pages/query.h"
 #include "allocator/pages/residency.h"
 #include "util/error.h"
 

@@ -1,11 +1,11 @@
 #include "allocator/heap/heap.h"
 
-#include "allocator/allocator.h"
 #include "allocator/heap/numa_extents.h"
 #include "allocator/heap/thread_cache.h"
 #include "allocator/os/topology.h"
 #include "allocator/pages/collapse.h"
 #include "allocator/segment/address_pool.h"
+#include "allocator/settings.h"
 #include "util/error.h"
 
 /*

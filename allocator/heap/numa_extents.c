@@ -2,6 +2,7 @@
 
 #include "allocator/os/topology.h"
 #include "allocator/pages/collapse.h"
+#include "allocator/pages/span_supply.h"
 #include "allocator/segment/range_tree.h"
 
 #include <pthread.h>

@@ -1,17 +1,12 @@
 #include "allocator/os/mapping.h"
 
-#include "allocator/segment/sigbus.h"
 #include "util/error.h"
 #include "util/size_text.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <linux/magic.h>
-#include <stdio.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
-#include <sys/vfs.h>
 #include <unistd.h>
 
 /* No address space is this large, and sums of a few such sizes cannot overflow. */
@@ -44,7 +39,7 @@ static dtl_status fail_to_map(size_t bytes)
                 SIZE_TEXT(bytes));
 }
 
-static dtl_status map_aligned(int file, size_t bytes, size_t alignment, char **base)
+dtl_status mapping_map_aligned(int file, size_t bytes, size_t alignment, char **base)
 {
     /* The spare page at each end is what keeps mappings from being adjacent. */
     size_t page = small_page_size();
@@ -96,7 +91,7 @@ dtl_status mapping_of_file(int file, size_t bytes, size_t alignment, struct mapp
     };
     dtl_status status = file < 0 ? DTL_OK : size_file(file, bytes, &made.handle);
     if (status == DTL_OK)
-        status = map_aligned(file, bytes, alignment, &made.base);
+        status = mapping_map_aligned(file, bytes, alignment, &made.base);
     if (status == DTL_OK)
         *mapping = made;
     else if (file >= 0)
@@ -125,69 +120,4 @@ void mapping_destroy(struct mapping *mapping)
     if (mapping->handle.descriptor >= 0)
         close(mapping->handle.descriptor);
     *mapping = (struct mapping){.handle.descriptor = -1};
-}
-
-static bool is_file_of_handle(int path_file, const struct mapping_handle *handle)
-{
-    struct stat facts;
-    return fstat(path_file, &facts) == 0 && S_ISREG(facts.st_mode) && facts.st_nlink == 0 &&
-           facts.st_uid == geteuid() && facts.st_dev == handle->device &&
-           facts.st_ino == handle->inode && (uint64_t)facts.st_size == handle->bytes;
-}
-
-static dtl_status fail_to_open(const struct mapping_handle *handle)
-{
-    return fail(DTL_ERR_SYSTEM,
-                "cannot open the memory of process %d (%m); the ranks of a node must be dumpable "
-                "processes of one user in one PID namespace",
-                handle->process);
-}
-
-/*
- * In another PID namespace the number is some other process's, and merely opening its device or
- * pipe could have effects. O_PATH has none, and holds the file still while it is checked.
- */
-static dtl_status open_peer_file(const struct mapping_handle *handle, int *file)
-{
-    char path[64];
-    snprintf(path, sizeof path, "/proc/%d/fd/%d", handle->process, handle->descriptor);
-    int path_file = open(path, O_PATH | O_CLOEXEC);
-    if (path_file < 0)
-        return fail_to_open(handle);
-    dtl_status status;
-    if (is_file_of_handle(path_file, handle)) {
-        snprintf(path, sizeof path, "/proc/self/fd/%d", path_file);
-        *file = open(path, O_RDWR | O_CLOEXEC);
-        status = *file >= 0 ? DTL_OK : fail_to_open(handle);
-    } else {
-        status = fail(DTL_ERR_SYSTEM,
-                      "%s is not the peer's memory; run the ranks of a node as one user in one "
-                      "PID namespace",
-                      path);
-    }
-    close(path_file);
-    return status;
-}
-
-dtl_status peer_file_map(const struct mapping_handle *handle, char **base)
-{
-    if (handle->descriptor < 0)
-        return fail(DTL_ERR_UNSUPPORTED, "the memory of process %d is private; reach it by MPI",
-                    handle->process);
-    int file = -1;
-    dtl_status status = open_peer_file(handle, &file);
-    if (status != DTL_OK)
-        return status;
-    status = map_aligned(file, handle->bytes, max_size(handle->alignment, small_page_size()), base);
-    struct statfs system;
-    if (status == DTL_OK && fstatfs(file, &system) == 0 && system.f_type == HUGETLBFS_MAGIC)
-        sigbus_watch_peer(*base, handle->bytes, handle->alignment);
-    close(file);
-    return status;
-}
-
-void peer_file_unmap(char *base, size_t bytes)
-{
-    sigbus_forget_peer(base);
-    munmap(base, bytes);
 }

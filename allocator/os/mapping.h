@@ -35,11 +35,6 @@ MUST_CHECK dtl_status mapping_create(const char *name, size_t bytes, bool shared
                                      struct mapping *mapping);
 void mapping_destroy(struct mapping *mapping);
 
-/* Maps the whole of a peer's file, aligned, once it has proved to be that file. Keeps no
- * descriptor. */
-MUST_CHECK dtl_status peer_file_map(const struct mapping_handle *handle, char **base);
-void peer_file_unmap(char *base, size_t bytes);
-
 /* The rest is for the allocator itself. */
 
 size_t small_page_size(void);
@@ -54,5 +49,8 @@ MUST_CHECK dtl_status shared_file_create(const char *name, size_t hugetlb_page_s
  */
 MUST_CHECK dtl_status mapping_of_file(int file, size_t bytes, size_t alignment,
                                       struct mapping *mapping);
+
+/* Only the mapping step of that. The file stays the caller's. */
+MUST_CHECK dtl_status mapping_map_aligned(int file, size_t bytes, size_t alignment, char **base);
 
 #endif

@@ -4,13 +4,14 @@
  */
 #include "allocator/pages/adopt.h"
 
-#include "allocator/allocator.h"
 #include "allocator/pages/adopt_copy.h"
+#include "allocator/pages/span_supply.h"
+#include "allocator/segment/punch_log.h"
+#include "allocator/settings.h"
 #include "util/error.h"
 #include "util/log.h"
 #include "util/size_text.h"
 
-#include "allocator/segment/punch_log.h"
 #include <errno.h>
 #include <pthread.h>
 #include <signal.h>

@@ -4,6 +4,9 @@
 
 #include "allocator/pages/span.h"
 
+/* Puts a segment's pages under the caller's own range, keeping the contents: see dtl_adopt. */
+MUST_CHECK dtl_status span_adopt(void *data, size_t bytes, struct span *span);
+
 /* Makes the range adopted at `data` private again, with its contents. */
 void adopt_undo(const void *data);
 void adopt_undo_all(void);

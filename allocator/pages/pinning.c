@@ -4,10 +4,10 @@
 #include "allocator/os/sysfs.h"
 #include "allocator/pages/collapse.h"
 #include "allocator/pages/residency.h"
+#include "allocator/segment/address_pool.h"
 #include "util/error.h"
 #include "util/size_text.h"
 
-#include "allocator/segment/address_pool.h"
 #include <errno.h>
 #include <sys/mman.h>
 #include <sys/resource.h>

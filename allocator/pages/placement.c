@@ -1,7 +1,7 @@
 #include "allocator/pages/placement.h"
 
-#include "allocator/allocator.h"
 #include "allocator/os/topology.h"
+#include "allocator/settings.h"
 #include "util/log.h"
 
 #include <stdlib.h>

@@ -144,14 +144,3 @@ dtl_status pages_query_span(const struct span *range, dtl_page_info *info)
     *info = found;
     return DTL_OK;
 }
-
-dtl_status pages_query(const void *data, size_t bytes, dtl_page_info *info)
-{
-    if (bytes == 0) {
-        *info = (dtl_page_info){.page_size = small_page_size()};
-        return DTL_OK;
-    }
-    struct span range;
-    dtl_status status = span_locate(data, bytes, &range);
-    return status == DTL_OK ? pages_query_span(&range, info) : status;
-}

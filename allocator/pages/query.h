@@ -4,9 +4,6 @@
 
 #include "allocator/pages/span.h"
 
-/* With zero bytes, `data` may be anything. */
-MUST_CHECK dtl_status pages_query(const void *data, size_t bytes, dtl_page_info *info);
-
 /* For any part of a segment, allocated or not. */
 MUST_CHECK dtl_status pages_query_span(const struct span *range, dtl_page_info *info);
 

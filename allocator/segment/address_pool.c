@@ -1,9 +1,9 @@
 #include "allocator/segment/address_pool.h"
 
-#include "allocator/allocator.h"
 #include "allocator/os/capacity.h"
 #include "allocator/os/hugetlb.h"
 #include "allocator/segment/range_tree.h"
+#include "allocator/settings.h"
 #include "util/error.h"
 #include "util/log.h"
 #include "util/size_text.h"

@@ -5,7 +5,10 @@
 #ifndef ALLOCATOR_SEGMENT_ADDRESS_POOL_H
 #define ALLOCATOR_SEGMENT_ADDRESS_POOL_H
 
-#include "allocator/pages/span.h"
+#include "allocator/segment/segment.h"
+
+/* Each use has segments of its own. */
+enum span_use { SPAN_FOR_ARRAY, SPAN_FOR_HEAP, SPAN_FOR_ADOPTION };
 
 /* Whole pages. With `may_grow` false, finding no room is a success that stores NULL. */
 MUST_CHECK dtl_status address_pool_take(enum span_use use, struct page_kind kind, size_t bytes,

@@ -1,9 +1,9 @@
 #include "allocator/segment/segment.h"
 
 #include "allocator/os/hugetlb.h"
+#include "allocator/segment/punch_log.h"
 #include "util/error.h"
 
-#include "allocator/segment/punch_log.h"
 #include <pthread.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>

@@ -1,5 +1,6 @@
 #include "comm/node/node.h"
 
+#include "allocator/segment/peer_mapping.h"
 #include "comm/base/gptr.h"
 #include "comm/job/world.h"
 #include "comm/team/agree.h"

@@ -1,6 +1,6 @@
 #include "test/support/allocator_test.h"
 
-#include "allocator/pages/query.h"
+#include "allocator/array_pages.h"
 
 #include <dirent.h>
 #include <linux/filter.h>

@@ -1,5 +1,7 @@
 /* Adopting this program's own variables, which include the library's. */
+#include "allocator/array_pages.h"
 #include "allocator/heap/heap.h"
+#include "allocator/pages/adopt.h"
 #include "test/support/allocator_test.h"
 
 #include <sys/mman.h>

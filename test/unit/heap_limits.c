@@ -1,4 +1,5 @@
 /* How the heap grows and shrinks, DTL_HEAP_SIZE, and the fixed heap. */
+#include "allocator/array_pages.h"
 #include "allocator/heap/heap.h"
 #include "allocator/os/capacity.h"
 #include "test/support/allocator_test.h"

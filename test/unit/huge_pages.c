@@ -1,7 +1,8 @@
 /* Transparent huge pages on shared memory, and queries that say what the kernel says. */
+#include "allocator/array_pages.h"
 #include "allocator/heap/heap.h"
 #include "allocator/pages/collapse.h"
-#include "allocator/pages/query.h"
+#include "allocator/segment/peer_mapping.h"
 #include "test/support/allocator_test.h"
 #include "util/backoff.h"
 

@@ -1,4 +1,6 @@
 /* Who can open a segment's file, and what a peer checks before it maps one. */
+#include "allocator/array_pages.h"
+#include "allocator/segment/peer_mapping.h"
 #include "test/support/allocator_test.h"
 
 #include <fcntl.h>

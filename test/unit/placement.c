@@ -1,4 +1,5 @@
 /* NUMA nodes and policies, as far as a machine of one node can show. test/numa has the rest. */
+#include "allocator/array_pages.h"
 #include "allocator/os/topology.h"
 #include "test/support/allocator_test.h"
 

@@ -1,4 +1,5 @@
 /* Spans: what they cost, what a free gives back, and what is refused. */
+#include "allocator/array_pages.h"
 #include "allocator/os/capacity.h"
 #include "allocator/os/hugetlb.h"
 #include "test/support/allocator_test.h"

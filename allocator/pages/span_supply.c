@@ -1,33 +1,18 @@
-#include "allocator/pages/span.h"
+#include "allocator/pages/span_supply.h"
 
-#include "allocator/allocator.h"
-#include "allocator/heap/heap.h"
 #include "allocator/os/capacity.h"
 #include "allocator/os/hugetlb.h"
 #include "allocator/os/topology.h"
-#include "allocator/pages/adopt.h"
 #include "allocator/pages/collapse.h"
 #include "allocator/pages/placement.h"
 #include "allocator/segment/address_pool.h"
+#include "allocator/settings.h"
 #include "util/error.h"
 #include "util/log.h"
 #include "util/size_text.h"
 
 /* No machine has this much, and sums of a few such sizes cannot overflow. */
 #define LARGEST_REQUEST ((size_t)1 << 60)
-
-struct span span_of_range(const struct segment *segment, char *data, size_t bytes)
-{
-    struct span span = {
-        .bytes = bytes,
-        .page_size = segment->kind.page_size,
-        .segment = segment,
-        .segment_offset = (size_t)(data - segment->mapping.base),
-        .pages = segment->kind.pages,
-    };
-    span.data = data;
-    return span;
-}
 
 /* A fixed heap is reserved whole, at the start. */
 static bool reserves_each_span(dtl_pages pages)
@@ -185,7 +170,7 @@ static dtl_pages heap_pages(void)
     return pool_unfit ? DTL_PAGES_THP : pages;
 }
 
-static struct span_request with_defaults(struct span_request request)
+struct span_request span_request_with_defaults(struct span_request request)
 {
     if (request.pages == DTL_PAGES_DEFAULT)
         request.pages = request.use == SPAN_FOR_HEAP ? heap_pages() : allocator_settings()->pages;
@@ -205,7 +190,7 @@ dtl_status span_obtain(struct span_request request, struct span *span)
     bool from_fixed_heap = allocator_settings()->fixed_heap && request.use != SPAN_FOR_ADOPTION;
     if (from_fixed_heap && request.pages != DTL_PAGES_HUGETLB)
         warn_of_unmet_options(&request);
-    request = with_defaults(request);
+    request = span_request_with_defaults(request);
     struct span made = {0};
     dtl_status status =
         from_fixed_heap ? carve_fixed_heap(&request, &made) : follow_policy(&request, carve, &made);
@@ -258,7 +243,7 @@ static dtl_status make_fixed_heap(const struct span_request *request, struct pag
 
 dtl_status span_fix_heap(void)
 {
-    struct span_request request = with_defaults(
+    struct span_request request = span_request_with_defaults(
         (struct span_request){.use = SPAN_FOR_HEAP, .placement = DTL_PLACE_FIRST_TOUCH});
     struct span heap = {0};
     dtl_status status = follow_policy(&request, make_fixed_heap, &heap);
@@ -273,80 +258,5 @@ dtl_status span_fix_heap(void)
                  "pages are %s; use larger pages (DTL_HUGEPAGE_SIZE)",
                  SIZE_TEXT(allocator_settings()->heap_bytes), SIZE_TEXT(heap.bytes),
                  allocator_settings()->nic_page_limit, SIZE_TEXT(heap.page_size));
-    return DTL_OK;
-}
-
-/* Lets the bus-error report name the array that a page is in. */
-static void label_pages(const struct span *span, bool in_array)
-{
-    if (span->pages != DTL_PAGES_HUGETLB)
-        return;
-    size_t first = span->segment_offset / span->page_size;
-    size_t pages = span->bytes / span->page_size;
-    for (size_t page = first; page < first + pages; page++) {
-        span->segment->notes[page].array_first = (uint32_t)first;
-        span->segment->notes[page].array_pages = in_array ? (uint32_t)pages : 0;
-    }
-}
-
-dtl_status span_alloc(size_t bytes, const dtl_alloc_options *options, struct span *span)
-{
-    struct span_request request = with_defaults((struct span_request){
-        .use = SPAN_FOR_ARRAY,
-        .bytes = bytes,
-        .pages = options->pages,
-        .page_size = options->page_size,
-        .placement = options->placement,
-        .node = topology_current_numa(),
-    });
-    dtl_status status =
-        page_kind_check_page_size(request.page_size, "the option page_size", DTL_ERR_INVALID);
-    if (status != DTL_OK)
-        return status;
-    if (request.placement == DTL_PLACE_FIRST_TOUCH)
-        placement_check_binding();
-    status = span_obtain(request, span);
-    if (status == DTL_ERR_NO_MEMORY && allocator_settings()->fixed_heap) {
-        heap_trim();
-        status = span_obtain(request, span);
-    }
-    if (status == DTL_OK)
-        label_pages(span, true);
-    return status;
-}
-
-void span_free(const struct span *span)
-{
-    if (span->data != span->segment->mapping.base + span->segment_offset) {
-        adopt_undo(span->data);
-        return;
-    }
-    label_pages(span, false);
-    span_release(span);
-}
-
-void span_settle(const struct span *span)
-{
-    collapse_touched(span, true);
-}
-
-dtl_status span_locate(const void *data, size_t bytes, struct span *range)
-{
-    if (adopt_locate(data, bytes, range))
-        return DTL_OK;
-    const struct segment *segment = segment_of(data);
-    if (!segment)
-        return fail(DTL_ERR_INVALID,
-                    "%p is not DTL's memory; pass a range inside an array or a "
-                    "heap block of this rank",
-                    data);
-    *range = span_of_range(segment, (char *)data, bytes);
-    if (address_pool_holds(segment, data, 1))
-        return fail(DTL_ERR_INVALID, "%p is in memory that is not allocated; was it freed?", data);
-    if (bytes > segment->mapping.bytes - range->segment_offset ||
-        address_pool_holds(segment, data, bytes))
-        return fail(DTL_ERR_RANGE,
-                    "%zu bytes from %p run past the end of the array or heap block; pass fewer",
-                    bytes, data);
     return DTL_OK;
 }
