@@ -59,6 +59,20 @@ struct loops {
     void (*update)(struct memory *, const uint64_t values[UPDATE_BATCH]);
 };
 
+/* Free the block at `index`, and put a new one of `bytes` there. */
+struct replacement {
+    uint32_t index, bytes;
+};
+
+/* heap_loops.h writes these. Each stores to the first byte of a block that it allocates. */
+struct heap_loops {
+    /* Allocates and frees one block, many times. */
+    void (*cycle)(size_t bytes, long repeats);
+    void (*alloc_all)(void **blocks, size_t count, size_t bytes);
+    void (*free_all)(void **blocks, size_t count);
+    void (*replace)(void **blocks, const struct replacement *steps, size_t count);
+};
+
 /* Two-sided messages. A buffer to send comes from `claim`; a received one goes to `release`. */
 struct messages {
     void *(*claim)(size_t bytes);
@@ -101,8 +115,7 @@ struct contender {
     /* Collective. Returns the nanoseconds taken to allocate, touch and expose an array. */
     double (*time_large_array)(size_t bytes);
 
-    /* Allocates and frees one block, many times. */
-    void (*cycle_heap)(size_t bytes, long repeats);
+    const struct heap_loops *heap;
 };
 
 #endif

@@ -6,7 +6,8 @@
 extern const struct bench_case get_case, put_case, pieces_case, busy_get_case, busy_stream_case;
 extern const struct bench_case fetch_add_case, updates_case, barrier_case, message_case;
 extern const struct bench_case sort_case, stencil_case;
-extern const struct bench_case small_array_case, large_array_case, heap_case, threads_case;
+extern const struct bench_case small_array_case, large_array_case, threads_case;
+extern const struct bench_case heap_case, heap_burst_case, heap_mixed_case, heap_handover_case;
 
 /* The one size of the cases that move a word. */
 static const size_t word_size[] = {sizeof(uint64_t), 0};

@@ -94,7 +94,7 @@ const struct bench_case threads_case = {
 
 static void cycle_heap(const struct worker *worker)
 {
-    worker->trial->contender->cycle_heap(HEAP_BLOCK_BYTES, worker->trial->repeats);
+    worker->trial->contender->heap->cycle(HEAP_BLOCK_BYTES, worker->trial->repeats);
 }
 
 static double sample_heap(const struct trial *trial)

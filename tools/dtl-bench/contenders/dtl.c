@@ -10,6 +10,7 @@ struct address {
     int rank;
 };
 
+#include "tools/dtl-bench/heap_loops.h"
 #include "tools/dtl-bench/loops.h"
 
 enum { MESSAGE_TAG = 1 };
@@ -189,14 +190,16 @@ static double time_large_array(size_t bytes)
     return cost;
 }
 
-static void cycle_heap(size_t bytes, long repeats)
+static ALWAYS_INLINE void *alloc_block(size_t bytes)
 {
-    for (long i = 0; i < repeats; i++) {
-        void *block;
-        require(dtl_heap_alloc(bytes, &block));
-        *(volatile char *)block = 1;
-        require(dtl_heap_free(block));
-    }
+    void *block;
+    require(dtl_heap_alloc(bytes, &block));
+    return block;
+}
+
+static ALWAYS_INLINE void free_block(void *block)
+{
+    require(dtl_heap_free(block));
 }
 
 dtl_array *commit_zeroed_array(size_t bytes)
@@ -258,7 +261,7 @@ const struct contender dtl_array_contender = {
     .messages = &messages,
     .cycle_small_array = cycle_small_array,
     .time_large_array = time_large_array,
-    .cycle_heap = cycle_heap,
+    .heap = &heap_loops,
 };
 
 const struct contender dtl_heap_contender = {

@@ -1,19 +1,22 @@
 /* Plain jemalloc, linked so that it is this program's malloc. */
+#include "tools/dtl-bench/heap_loops.h"
 #include "tools/dtl-bench/program.h"
 
 #include <stdlib.h>
 
 #include <jemalloc/jemalloc.h>
 
-static void cycle_heap(size_t bytes, long repeats)
+static ALWAYS_INLINE void *alloc_block(size_t bytes)
 {
-    for (long i = 0; i < repeats; i++) {
-        char *block = malloc(bytes);
-        if (!block)
-            die("out of memory");
-        *(volatile char *)block = 1;
-        free(block);
-    }
+    void *block = malloc(bytes);
+    if (!block)
+        die("out of memory");
+    return block;
+}
+
+static ALWAYS_INLINE void free_block(void *block)
+{
+    free(block);
 }
 
 static uint64_t bytes_from_jemalloc(void)
@@ -31,7 +34,7 @@ static void start(void)
     job_join();
 
     uint64_t before = bytes_from_jemalloc();
-    cycle_heap(1, 1);
+    heap_loops.cycle(1, 1);
     if (bytes_from_jemalloc() == before)
         die("malloc is not jemalloc's here; link it before any other allocator");
 }
@@ -41,7 +44,7 @@ static void stop(void)
     MPI_Finalize();
 }
 
-static const struct contender jemalloc = {"jemalloc", .cases = "heap", .cycle_heap = cycle_heap};
+static const struct contender jemalloc = {"jemalloc", .cases = "heap*", .heap = &heap_loops};
 
 const struct program program = {start, stop, (const struct contender *const[]){&jemalloc, NULL},
                                 NULL};
