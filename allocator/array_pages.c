@@ -31,7 +31,7 @@ dtl_status span_alloc(size_t bytes, const dtl_alloc_options *options, struct spa
         .pages = options->pages,
         .page_size = options->page_size,
         .placement = options->placement,
-        .node = topology_current_numa(),
+        .numa = topology_current_numa(),
     });
     dtl_status status =
         page_kind_check_page_size(request.page_size, "the option page_size", DTL_ERR_INVALID);

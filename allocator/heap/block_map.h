@@ -15,18 +15,18 @@ enum block_kind {
     BLOCK_CLASS_LIMIT = 32,
     /* jemalloc's, too large for a cache; several may start here */
     BLOCK_PACKED = BLOCK_CLASS_LIMIT,
-    BLOCK_ALONE, /* jemalloc's, and no other starts here */
-    BLOCK_PIECE, /* whole grains, straight from node_pages */
-    BLOCK_SPAN   /* whole pages of its own */
+    BLOCK_ALONE,  /* jemalloc's, and no other starts here */
+    BLOCK_EXTENT, /* whole grains, straight from numa_extents */
+    BLOCK_SPAN    /* whole pages of its own */
 };
 
 struct block_entry {
     uint8_t kind;
-    uint8_t node;
+    uint8_t numa;
     uint16_t bias; /* added to a block's offset in the grain, gives a multiple of the stride */
     union {
         uint32_t reciprocal; /* of the stride between blocks: 2^32 / stride, rounded up */
-        uint32_t grains;     /* the size of a BLOCK_PIECE or BLOCK_SPAN */
+        uint32_t grains;     /* the size of a BLOCK_EXTENT or BLOCK_SPAN */
     };
 };
 
@@ -49,13 +49,13 @@ static inline void block_entry_store(_Atomic uint64_t *word, struct block_entry 
 }
 
 /* For a block of jemalloc's. Those that start in one grain are of one size, and evenly spaced. */
-static inline struct block_entry block_entry_of(uint8_t kind, unsigned node, const void *data,
+static inline struct block_entry block_entry_of(uint8_t kind, unsigned numa, const void *data,
                                                 size_t bytes)
 {
     uint32_t stride = (uint32_t)min_size(bytes, BLOCK_MAP_GRAIN);
     return (struct block_entry){
         .kind = kind,
-        .node = (uint8_t)node,
+        .numa = (uint8_t)numa,
         .bias = (uint16_t)(stride - (uint32_t)((uintptr_t)data % BLOCK_MAP_GRAIN) % stride),
         .reciprocal = UINT32_MAX / stride + 1,
     };

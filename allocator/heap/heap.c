@@ -32,57 +32,58 @@ static dtl_status alloc_cached(struct thread_cache *cache, size_t bytes, void **
     return status;
 }
 
-static dtl_status alloc_from_arena(unsigned node, size_t bytes, size_t alignment, void **data)
+static dtl_status alloc_from_arena(unsigned numa, size_t bytes, size_t alignment, void **data)
 {
-    struct thread_cache *cache = thread_cache_open(node);
-    bytes = arena_round_size(max_size(bytes, CACHE_QUANTUM), alignment);
+    struct thread_cache *cache = thread_cache_open(numa);
+    bytes = jemalloc_round_size(max_size(bytes, CACHE_QUANTUM), alignment);
     dtl_status status;
     if (cache && bytes <= CACHED_BYTES) {
         status = alloc_cached(cache, bytes, data);
     } else {
-        status = arena_alloc(node, cache ? cache->behind : ARENA_NO_CACHE, bytes, alignment, data);
+        status = jemalloc_alloc(numa, cache ? cache->tcache : NO_TCACHE, bytes, alignment, data);
         if (status == DTL_OK)
-            thread_cache_record(node, *data, bytes);
+            thread_cache_record(numa, *data, bytes);
     }
     if (cache)
         thread_cache_leave(cache);
     return status;
 }
 
-static void record_large(enum block_kind kind, unsigned node, const void *data, size_t bytes)
+static void record_large(enum block_kind kind, unsigned numa, const void *data, size_t bytes)
 {
     struct block_entry entry = {
         .kind = (uint8_t)kind,
-        .node = (uint8_t)node,
+        .numa = (uint8_t)numa,
         .grains = (uint32_t)(bytes / BLOCK_MAP_GRAIN),
     };
     block_entry_store(block_word(segment_of(data), data), entry);
     large_block_bytes += bytes;
 }
 
-static dtl_status alloc_piece(unsigned node, size_t bytes, size_t alignment, void **data)
+static dtl_status alloc_extent(unsigned numa, size_t bytes, size_t alignment, void **data)
 {
-    char *piece;
+    char *extent;
     bytes = round_up(bytes, BLOCK_MAP_GRAIN);
-    dtl_status status = numa_extent_take(node, bytes, max_size(alignment, BLOCK_MAP_GRAIN), &piece);
+    dtl_status status =
+        numa_extent_take(numa, bytes, max_size(alignment, BLOCK_MAP_GRAIN), &extent);
     if (status != DTL_OK)
         return status;
-    record_large(BLOCK_PIECE, node, piece, bytes);
-    *data = piece;
+    record_large(BLOCK_EXTENT, numa, extent, bytes);
+    *data = extent;
     return DTL_OK;
 }
 
-static dtl_status alloc_span(unsigned node, size_t bytes, size_t alignment, void **data, bool *zero)
+static dtl_status alloc_span(unsigned numa, size_t bytes, size_t alignment, void **data, bool *zero)
 {
     struct span span;
-    dtl_status status = numa_span_take(node, bytes, alignment, &span);
+    dtl_status status = numa_span_take(numa, bytes, alignment, &span);
     if (status != DTL_OK)
         return status;
     if (span.bytes / BLOCK_MAP_GRAIN > UINT32_MAX) {
         numa_span_give(span.segment, span.data, span.bytes);
         return fail(DTL_ERR_NO_MEMORY, "a heap block must be under 16 TiB; use an array");
     }
-    record_large(BLOCK_SPAN, node, span.data, span.bytes);
+    record_large(BLOCK_SPAN, numa, span.data, span.bytes);
     *data = span.data;
     *zero = !span.already_placed;
     return DTL_OK;
@@ -90,13 +91,13 @@ static dtl_status alloc_span(unsigned node, size_t bytes, size_t alignment, void
 
 static dtl_status try_alloc(size_t bytes, size_t alignment, void **data, bool *zero)
 {
-    unsigned node = topology_current_numa();
-    size_t extent = max_size(bytes, alignment);
-    if (extent <= LARGEST_IN_ARENA)
-        return alloc_from_arena(node, bytes, alignment, data);
-    if (extent < SPAN_BLOCK_PAGES * allocator_huge_page_size())
-        return alloc_piece(node, max_size(bytes, 1), alignment, data);
-    return alloc_span(node, max_size(bytes, 1), alignment, data, zero);
+    unsigned numa = topology_current_numa();
+    size_t reach = max_size(bytes, alignment);
+    if (reach <= LARGEST_IN_ARENA)
+        return alloc_from_arena(numa, bytes, alignment, data);
+    if (reach < SPAN_BLOCK_PAGES * allocator_huge_page_size())
+        return alloc_extent(numa, max_size(bytes, 1), alignment, data);
+    return alloc_span(numa, max_size(bytes, 1), alignment, data, zero);
 }
 
 static dtl_status alloc_uncached(size_t bytes, size_t alignment, bool zeroed, void **data)
@@ -137,7 +138,7 @@ dtl_status heap_alloc_zeroed(size_t bytes, void **data)
 
 static bool is_live(struct block_entry entry, const void *data)
 {
-    if (entry.kind >= BLOCK_PIECE)
+    if (entry.kind >= BLOCK_EXTENT)
         return (uintptr_t)data % BLOCK_MAP_GRAIN == 0;
     if (entry.kind < BLOCK_CLASS_LIMIT && thread_cache_ends_with(entry.kind, data))
         return false;
@@ -164,18 +165,18 @@ static dtl_status find_block(void *data, struct block *block)
 
 static size_t block_bytes(const struct block *block, const void *data)
 {
-    if (block->entry.kind >= BLOCK_PIECE)
+    if (block->entry.kind >= BLOCK_EXTENT)
         return (size_t)block->entry.grains * BLOCK_MAP_GRAIN;
-    return arena_block_size(data);
+    return jemalloc_block_size(data);
 }
 
 static void free_to_arena(const struct block *block, void *data)
 {
-    /* Another node's block goes home, or this thread would hand it out again. */
-    unsigned node = topology_current_numa();
-    struct thread_cache *cache = node == block->entry.node ? thread_cache_open(node) : NULL;
+    /* Another NUMA node's block goes home, or this thread would hand it out again. */
+    unsigned numa = topology_current_numa();
+    struct thread_cache *cache = numa == block->entry.numa ? thread_cache_open(numa) : NULL;
     if (!cache) {
-        arena_free(ARENA_NO_CACHE, data);
+        jemalloc_free(NO_TCACHE, data);
         return;
     }
     cache->base = (uintptr_t)block->segment->mapping.base;
@@ -184,7 +185,7 @@ static void free_to_arena(const struct block *block, void *data)
     if (block->entry.kind < BLOCK_CLASS_LIMIT)
         thread_cache_make_room(cache, block->entry.kind);
     if (!thread_cache_keep(cache, data))
-        arena_free(cache->behind, data);
+        jemalloc_free(cache->tcache, data);
     thread_cache_leave(cache);
 }
 
@@ -192,8 +193,8 @@ static void free_large(const struct block *block, void *data)
 {
     size_t bytes = block_bytes(block, data);
     large_block_bytes -= bytes;
-    if (block->entry.kind == BLOCK_PIECE)
-        numa_extent_give(block->entry.node, data, bytes);
+    if (block->entry.kind == BLOCK_EXTENT)
+        numa_extent_give(block->entry.numa, data, bytes);
     else
         numa_span_give(block->segment, data, bytes);
 }
@@ -206,7 +207,7 @@ dtl_status heap_free_checked(void *data)
         return status;
     if (block.entry.kind >= BLOCK_ALONE)
         block_entry_store(block.word, (struct block_entry){.kind = BLOCK_NONE});
-    if (block.entry.kind >= BLOCK_PIECE)
+    if (block.entry.kind >= BLOCK_EXTENT)
         free_large(&block, data);
     else
         free_to_arena(&block, data);
@@ -250,7 +251,7 @@ void heap_query(dtl_heap_info *info)
 {
     thread_cache_close(); /* so that a program with one thread gets an exact figure */
     *info = (dtl_heap_info){
-        .used_bytes = arenas_used_bytes() + large_block_bytes,
+        .used_bytes = jemalloc_used_bytes() + large_block_bytes,
         .allowed_bytes = allocator_settings()->heap_bytes,
     };
     const struct segment *segment;
@@ -264,14 +265,14 @@ void heap_query(dtl_heap_info *info)
 void heap_trim(void)
 {
     thread_caches_reclaim();
-    arenas_purge();
+    jemalloc_purge();
     numa_extents_trim();
 }
 
 void heap_stop(void)
 {
     thread_caches_close();
-    arenas_reset();
+    jemalloc_reset();
     numa_extents_forget();
     large_block_bytes = 0;
 }

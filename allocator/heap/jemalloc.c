@@ -21,23 +21,23 @@ struct arena {
     extent_hooks_t *metadata_hooks; /* jemalloc's own, if it will ask ours for metadata */
 };
 
-const arena_cache ARENA_NO_CACHE = MALLOCX_TCACHE_NONE;
+const jemalloc_tcache NO_TCACHE = MALLOCX_TCACHE_NONE;
 
 /* Threads are spread over them, as an arena has one lock for each size. Made when needed. */
-enum { ARENAS_A_NODE = 8 };
+enum { ARENAS_PER_NUMA = 8 };
 
 /* jemalloc takes its metadata in huge pages. An extent for blocks is smaller than any of those. */
 #define LEAST_METADATA_BYTES MIB
 
-static struct arena arenas[TOPOLOGY_MAX_NUMA * ARENAS_A_NODE];
+static struct arena arenas[TOPOLOGY_MAX_NUMA * ARENAS_PER_NUMA];
 static pthread_mutex_t creation_lock = PTHREAD_MUTEX_INITIALIZER;
 static bool resetting;
 /* mallocx can only say NULL. This is why. */
 static FAST_THREAD_LOCAL dtl_status hook_status;
 
-static unsigned node_of(const extent_hooks_t *hooks)
+static unsigned numa_of(const extent_hooks_t *hooks)
 {
-    return (unsigned)((const struct arena *)hooks - arenas) / ARENAS_A_NODE;
+    return (unsigned)((const struct arena *)hooks - arenas) / ARENAS_PER_NUMA;
 }
 
 /* NOLINTNEXTLINE(readability-non-const-parameter): the type is jemalloc's. */
@@ -45,8 +45,8 @@ static void *extent_alloc(extent_hooks_t *hooks, void *at, size_t bytes, size_t 
                           bool *zero, bool *commit, unsigned id)
 {
     /*
-     * An uncommitted request is jemalloc stocking up. It never gives that back, so other arenas
-     * could not have it. When refused, it asks again for just what it needs.
+     * An uncommitted request is jemalloc asking ahead of need. It never gives that back, so other
+     * arenas could not have it. When refused, it asks again for just what it needs.
      */
     if (at || !*commit)
         return NULL;
@@ -54,7 +54,7 @@ static void *extent_alloc(extent_hooks_t *hooks, void *at, size_t bytes, size_t 
     if (builtin && bytes >= LEAST_METADATA_BYTES)
         return builtin->alloc(builtin, at, bytes, alignment, zero, commit, id);
     char *data;
-    hook_status = numa_extent_take(node_of(hooks), bytes, alignment, &data);
+    hook_status = numa_extent_take(numa_of(hooks), bytes, alignment, &data);
     if (hook_status != DTL_OK)
         return NULL;
     return *zero ? memset(data, 0, bytes) : data;
@@ -73,7 +73,7 @@ static bool extent_dalloc(extent_hooks_t *hooks, void *data, size_t bytes, bool 
     char *reusable = data;
     split_guard_adjust_freed(&reusable, &bytes);
     if (bytes > 0)
-        numa_extent_give(node_of(hooks), reusable, bytes);
+        numa_extent_give(numa_of(hooks), reusable, bytes);
     return false;
 }
 
@@ -122,7 +122,7 @@ static int find_metadata_hooks(struct arena *arena)
 /*
  * The hooks are set after the arena is made, which keeps its metadata out of the segments, where
  * peers can write and which a stop unmaps. With no decay time, freed extents come straight back to
- * node_pages.
+ * numa_extents.
  */
 static int set_up(struct arena *arena)
 {
@@ -161,25 +161,25 @@ static dtl_status create(struct arena *arena)
                 strerror(error));
 }
 
-arena_cache arena_cache_create(void)
+jemalloc_tcache jemalloc_tcache_create(void)
 {
     unsigned id;
     size_t id_bytes = sizeof id;
     if (mallctl("tcache.create", &id, &id_bytes, NULL, 0) != 0)
-        return ARENA_NO_CACHE;
+        return NO_TCACHE;
     return MALLOCX_TCACHE((int)id);
 }
 
-static unsigned cache_id(arena_cache cache)
+static unsigned tcache_id(jemalloc_tcache tcache)
 {
-    return (unsigned)((cache - MALLOCX_TCACHE(0)) / (MALLOCX_TCACHE(1) - MALLOCX_TCACHE(0)));
+    return (unsigned)((tcache - MALLOCX_TCACHE(0)) / (MALLOCX_TCACHE(1) - MALLOCX_TCACHE(0)));
 }
 
-void arena_cache_destroy(arena_cache cache)
+void jemalloc_tcache_destroy(jemalloc_tcache tcache)
 {
-    if (cache == ARENA_NO_CACHE)
+    if (tcache == NO_TCACHE)
         return;
-    unsigned id = cache_id(cache);
+    unsigned id = tcache_id(tcache);
     mallctl("tcache.destroy", NULL, NULL, &id, sizeof id);
 }
 
@@ -188,25 +188,25 @@ static int alignment_flag(size_t alignment)
     return alignment ? MALLOCX_LG_ALIGN(__builtin_ctzl(alignment)) : 0;
 }
 
-size_t arena_round_size(size_t bytes, size_t alignment)
+size_t jemalloc_round_size(size_t bytes, size_t alignment)
 {
     return nallocx(bytes, alignment_flag(alignment));
 }
 
-size_t arena_block_size(const void *data)
+size_t jemalloc_block_size(const void *data)
 {
     return sallocx(data, 0);
 }
 
-dtl_status arena_alloc(unsigned node, arena_cache cache, size_t bytes, size_t alignment,
-                       void **data)
+dtl_status jemalloc_alloc(unsigned numa, jemalloc_tcache tcache, size_t bytes, size_t alignment,
+                          void **data)
 {
-    struct arena *arena = &arenas[node * ARENAS_A_NODE + cache_id(cache) % ARENAS_A_NODE];
+    struct arena *arena = &arenas[numa * ARENAS_PER_NUMA + tcache_id(tcache) % ARENAS_PER_NUMA];
     dtl_status status = likely(arena->id) ? DTL_OK : create(arena);
     if (status != DTL_OK)
         return status;
     hook_status = DTL_OK;
-    *data = mallocx(bytes, MALLOCX_ARENA(arena->id) | cache | alignment_flag(alignment));
+    *data = mallocx(bytes, MALLOCX_ARENA(arena->id) | tcache | alignment_flag(alignment));
     if (likely(*data))
         return DTL_OK;
     if (hook_status != DTL_OK)
@@ -215,14 +215,14 @@ dtl_status arena_alloc(unsigned node, arena_cache cache, size_t bytes, size_t al
                                    "the process's memory limit");
 }
 
-void arena_free(arena_cache cache, void *data)
+void jemalloc_free(jemalloc_tcache tcache, void *data)
 {
-    dallocx(data, cache);
+    dallocx(data, tcache);
 }
 
-void arena_free_sized(arena_cache cache, void *data, size_t bytes)
+void jemalloc_free_sized(jemalloc_tcache tcache, void *data, size_t bytes)
 {
-    sdallocx(data, bytes, cache);
+    sdallocx(data, bytes, tcache);
 }
 
 static size_t allocated_bytes(unsigned id, const char *sizes)
@@ -234,11 +234,11 @@ static size_t allocated_bytes(unsigned id, const char *sizes)
     return mallctl(name, &bytes, &length, NULL, 0) == 0 ? bytes : 0;
 }
 
-size_t arenas_used_bytes(void)
+size_t jemalloc_used_bytes(void)
 {
     size_t bytes = 0;
     bool refreshed = false;
-    for (unsigned index = 0; index < topology_numa_count() * ARENAS_A_NODE; index++) {
+    for (unsigned index = 0; index < topology_numa_count() * ARENAS_PER_NUMA; index++) {
         unsigned id = arenas[index].id;
         if (!id)
             continue;
@@ -249,19 +249,19 @@ size_t arenas_used_bytes(void)
     return bytes;
 }
 
-void arenas_purge(void)
+void jemalloc_purge(void)
 {
-    for (unsigned index = 0; index < topology_numa_count() * ARENAS_A_NODE; index++)
+    for (unsigned index = 0; index < topology_numa_count() * ARENAS_PER_NUMA; index++)
         if (arenas[index].id)
             arena_control(arenas[index].id, "purge", NULL, 0);
 }
 
-void arenas_reset(void)
+void jemalloc_reset(void)
 {
     resetting = true;
-    for (unsigned index = 0; index < topology_numa_count() * ARENAS_A_NODE; index++)
+    for (unsigned index = 0; index < topology_numa_count() * ARENAS_PER_NUMA; index++)
         if (arenas[index].id)
             arena_control(arenas[index].id, "reset", NULL, 0);
-    arenas_purge();
+    jemalloc_purge();
     resetting = false;
 }

@@ -7,34 +7,34 @@
 #include <dtl/status.h>
 
 /*
- * jemalloc's own thread caches mix the blocks of all arenas, so every call names one of these.
- * One serves one thread and one node at a time.
+ * jemalloc's automatic tcaches mix the blocks of all arenas, so every call names an explicit one.
+ * One serves one thread and one NUMA node at a time.
  */
-typedef int arena_cache;
+typedef int jemalloc_tcache;
 
-extern const arena_cache ARENA_NO_CACHE;
+extern const jemalloc_tcache NO_TCACHE;
 
-/* ARENA_NO_CACHE if jemalloc has no more. */
-arena_cache arena_cache_create(void);
-void arena_cache_destroy(arena_cache cache);
+/* NO_TCACHE if jemalloc has no more. */
+jemalloc_tcache jemalloc_tcache_create(void);
+void jemalloc_tcache_destroy(jemalloc_tcache tcache);
 
 /* The size of the block that a request gets. `bytes` is not zero; `alignment` may be. */
-size_t arena_round_size(size_t bytes, size_t alignment);
-size_t arena_block_size(const void *data);
+size_t jemalloc_round_size(size_t bytes, size_t alignment);
+size_t jemalloc_block_size(const void *data);
 
-MUST_CHECK dtl_status arena_alloc(unsigned node, arena_cache cache, size_t bytes, size_t alignment,
-                                  void **data);
-void arena_free(arena_cache cache, void *data);
+MUST_CHECK dtl_status jemalloc_alloc(unsigned numa, jemalloc_tcache tcache, size_t bytes,
+                                     size_t alignment, void **data);
+void jemalloc_free(jemalloc_tcache tcache, void *data);
 /* Quicker, as jemalloc need not look the size up. */
-void arena_free_sized(arena_cache cache, void *data, size_t bytes);
+void jemalloc_free_sized(jemalloc_tcache tcache, void *data, size_t bytes);
 
-/* In live blocks and caches. */
-size_t arenas_used_bytes(void);
+/* In live blocks and tcaches. */
+size_t jemalloc_used_bytes(void);
 
-/* Forgets every block. No cache may be left. */
-void arenas_reset(void);
+/* Forgets every block. No tcache may be left. */
+void jemalloc_reset(void);
 
 /* Takes back the extents that an arena kept because two threads were freeing to it at once. */
-void arenas_purge(void);
+void jemalloc_purge(void);
 
 #endif

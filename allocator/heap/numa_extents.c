@@ -11,8 +11,8 @@
 #define KEPT_BYTES (32 * MIB)
 /* Small pages are drawn this many at a time, since each draw takes system calls. */
 #define LEAST_RUN (2 * MIB)
-/* Pieces up to this size hold small objects, and are worth a huge page before their first use. */
-#define SMALL_PIECE (64 * KIB)
+/* Extents up to this size hold small objects, and are worth a huge page before their first use. */
+#define SMALL_EXTENT (64 * KIB)
 
 struct numa_extents {
     _Alignas(CACHE_LINE) pthread_mutex_t lock;
@@ -21,20 +21,20 @@ struct numa_extents {
     size_t page_size;  /* the smallest it has drawn on; 0 at first */
 };
 
-static struct numa_extents nodes[TOPOLOGY_MAX_NUMA];
+static struct numa_extents extents_of_numa[TOPOLOGY_MAX_NUMA];
 static pthread_once_t locks_made = PTHREAD_ONCE_INIT;
 
 static void make_locks(void)
 {
-    for (size_t node = 0; node < COUNT_OF(nodes); node++)
-        pthread_mutex_init(&nodes[node].lock, NULL);
+    for (size_t numa = 0; numa < COUNT_OF(extents_of_numa); numa++)
+        pthread_mutex_init(&extents_of_numa[numa].lock, NULL);
 }
 
-static struct numa_extents *lock_node(unsigned node)
+static struct numa_extents *lock_extents(unsigned numa)
 {
     pthread_once(&locks_made, make_locks);
-    pthread_mutex_lock(&nodes[node].lock);
-    return &nodes[node];
+    pthread_mutex_lock(&extents_of_numa[numa].lock);
+    return &extents_of_numa[numa];
 }
 
 static bool needs_policy(void)
@@ -42,14 +42,14 @@ static bool needs_policy(void)
     return topology_numa_count() > 1;
 }
 
-dtl_status numa_span_take(unsigned node, size_t bytes, size_t alignment, struct span *span)
+dtl_status numa_span_take(unsigned numa, size_t bytes, size_t alignment, struct span *span)
 {
     struct span_request request = {
         .use = SPAN_FOR_HEAP,
         .bytes = bytes,
         .alignment = alignment,
         .placement = needs_policy() ? DTL_PLACE_LOCAL : DTL_PLACE_FIRST_TOUCH,
-        .node = node,
+        .numa = numa,
     };
     dtl_status status = span_obtain(request, span);
     if (status == DTL_OK)
@@ -75,8 +75,8 @@ static size_t run_bytes(const struct segment *segment)
     return max_size(segment->kind.page_size, least_release());
 }
 
-/* The bytes of the runs that a taken piece alone keeps from being idle. */
-static size_t bytes_held_by(const struct numa_extents *pages, const char *data, size_t bytes)
+/* The bytes of the runs that a taken extent alone keeps from being idle. */
+static size_t bytes_held_by(const struct numa_extents *extents, const char *data, size_t bytes)
 {
     size_t run = run_bytes(segment_of(data));
     uintptr_t start = (uintptr_t)data;
@@ -85,58 +85,58 @@ static size_t bytes_held_by(const struct numa_extents *pages, const char *data, 
     size_t after = -end & (run - 1);
     uintptr_t first = start - before;
     uintptr_t last = end + after;
-    if (!range_tree_contain(&pages->free, data - before, before))
+    if (!range_tree_contain(&extents->free, data - before, before))
         first += run;
-    if (!range_tree_contain(&pages->free, data + bytes, after))
+    if (!range_tree_contain(&extents->free, data + bytes, after))
         last -= run;
     return last > first ? last - first : 0;
 }
 
-static void add_free(struct numa_extents *pages, char *data, size_t bytes)
+static void add_free(struct numa_extents *extents, char *data, size_t bytes)
 {
-    pages->idle_bytes += bytes_held_by(pages, data, bytes);
-    range_tree_add(&pages->free, data, bytes);
+    extents->idle_bytes += bytes_held_by(extents, data, bytes);
+    range_tree_add(&extents->free, data, bytes);
 }
 
-static char *take_free(struct numa_extents *pages, size_t bytes, size_t alignment)
+static char *take_free(struct numa_extents *extents, size_t bytes, size_t alignment)
 {
-    char *data = range_tree_take(&pages->free, bytes, alignment);
+    char *data = range_tree_take(&extents->free, bytes, alignment);
     if (data)
-        pages->idle_bytes -= min_size(pages->idle_bytes, bytes_held_by(pages, data, bytes));
+        extents->idle_bytes -= min_size(extents->idle_bytes, bytes_held_by(extents, data, bytes));
     return data;
 }
 
-static dtl_status take_piece(struct numa_extents *pages, size_t bytes, size_t alignment,
-                             char **data)
+static dtl_status take_extent(struct numa_extents *extents, size_t bytes, size_t alignment,
+                              char **data)
 {
-    *data = take_free(pages, bytes, alignment);
+    *data = take_free(extents, bytes, alignment);
     if (*data)
         return DTL_OK;
-    unsigned node = (unsigned)(pages - nodes);
+    unsigned numa = (unsigned)(extents - extents_of_numa);
     struct span span;
-    dtl_status status = numa_span_take(node, max_size(bytes, LEAST_RUN), alignment, &span);
+    dtl_status status = numa_span_take(numa, max_size(bytes, LEAST_RUN), alignment, &span);
     if (status == DTL_ERR_NO_MEMORY && bytes < LEAST_RUN)
-        status = numa_span_take(node, bytes, alignment, &span);
+        status = numa_span_take(numa, bytes, alignment, &span);
     if (status != DTL_OK)
         return status;
-    if (pages->page_size == 0 || span.page_size < pages->page_size)
-        pages->page_size = span.page_size;
-    /* The span may continue a free range, and the piece then starts there. */
-    add_free(pages, span.data, span.bytes);
-    *data = take_free(pages, bytes, alignment);
+    if (extents->page_size == 0 || span.page_size < extents->page_size)
+        extents->page_size = span.page_size;
+    /* The span may continue a free range, and the extent then starts there. */
+    add_free(extents, span.data, span.bytes);
+    *data = take_free(extents, bytes, alignment);
     if (!*data)
         *data = span.data; /* range_tree_add had no memory, so the set never had it */
     return DTL_OK;
 }
 
-dtl_status numa_extent_take(unsigned node, size_t bytes, size_t alignment, char **data)
+dtl_status numa_extent_take(unsigned numa, size_t bytes, size_t alignment, char **data)
 {
-    struct numa_extents *pages = lock_node(node);
-    dtl_status status = take_piece(pages, bytes, alignment, data);
-    pthread_mutex_unlock(&pages->lock);
-    if (status == DTL_OK && bytes <= SMALL_PIECE) {
-        struct span piece = span_of_range(segment_of(*data), *data, bytes);
-        collapse_early(&piece);
+    struct numa_extents *extents = lock_extents(numa);
+    dtl_status status = take_extent(extents, bytes, alignment, data);
+    pthread_mutex_unlock(&extents->lock);
+    if (status == DTL_OK && bytes <= SMALL_EXTENT) {
+        struct span extent = span_of_range(segment_of(*data), *data, bytes);
+        collapse_early(&extent);
     }
     return status;
 }
@@ -154,40 +154,41 @@ static void release_pages(char *start, size_t bytes, size_t least, struct range_
     range_tree_add(ends, start + head + whole, bytes - head - whole);
 }
 
-static void trim(struct numa_extents *pages, size_t least)
+static void trim(struct numa_extents *extents, size_t least)
 {
     struct range_tree ends = {0};
     char *start;
     size_t bytes;
-    while ((start = range_tree_take_whole(&pages->free, max_size(pages->page_size, least), &bytes)))
+    while ((start =
+                range_tree_take_whole(&extents->free, max_size(extents->page_size, least), &bytes)))
         release_pages(start, bytes, least, &ends);
     while ((start = range_tree_take_whole(&ends, 0, &bytes)))
-        range_tree_add(&pages->free, start, bytes);
-    pages->idle_bytes = 0;
+        range_tree_add(&extents->free, start, bytes);
+    extents->idle_bytes = 0;
 }
 
-void numa_extent_give(unsigned node, char *data, size_t bytes)
+void numa_extent_give(unsigned numa, char *data, size_t bytes)
 {
-    struct numa_extents *pages = lock_node(node);
-    add_free(pages, data, bytes);
-    if (pages->idle_bytes > max_size(KEPT_BYTES, run_bytes(segment_of(data))))
-        trim(pages, least_release());
-    pthread_mutex_unlock(&pages->lock);
+    struct numa_extents *extents = lock_extents(numa);
+    add_free(extents, data, bytes);
+    if (extents->idle_bytes > max_size(KEPT_BYTES, run_bytes(segment_of(data))))
+        trim(extents, least_release());
+    pthread_mutex_unlock(&extents->lock);
 }
 
 void numa_extents_trim(void)
 {
-    for (unsigned node = 0; node < topology_numa_count(); node++) {
-        struct numa_extents *pages = lock_node(node);
-        trim(pages, 0);
-        pthread_mutex_unlock(&pages->lock);
+    for (unsigned numa = 0; numa < topology_numa_count(); numa++) {
+        struct numa_extents *extents = lock_extents(numa);
+        trim(extents, 0);
+        pthread_mutex_unlock(&extents->lock);
     }
 }
 
 void numa_extents_forget(void)
 {
-    for (unsigned node = 0; node < topology_numa_count(); node++) {
-        range_tree_clear(&nodes[node].free);
-        nodes[node].idle_bytes = nodes[node].page_size = 0;
+    for (unsigned numa = 0; numa < topology_numa_count(); numa++) {
+        range_tree_clear(&extents_of_numa[numa].free);
+        extents_of_numa[numa].idle_bytes = extents_of_numa[numa].page_size = 0;
     }
 }

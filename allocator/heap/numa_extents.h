@@ -1,18 +1,18 @@
-/* The heap's pages on each NUMA node: spans for the largest blocks, pieces for the rest. */
+/* The heap's pages on each NUMA node: spans for the largest blocks, extents for the rest. */
 #ifndef ALLOCATOR_HEAP_NUMA_EXTENTS_H
 #define ALLOCATOR_HEAP_NUMA_EXTENTS_H
 
 #include "allocator/pages/span.h"
 
-MUST_CHECK dtl_status numa_span_take(unsigned node, size_t bytes, size_t alignment,
+MUST_CHECK dtl_status numa_span_take(unsigned numa, size_t bytes, size_t alignment,
                                      struct span *span);
 void numa_span_give(const struct segment *segment, char *data, size_t bytes);
 
 /* Multiples of BLOCK_MAP_GRAIN. */
-MUST_CHECK dtl_status numa_extent_take(unsigned node, size_t bytes, size_t alignment, char **data);
-void numa_extent_give(unsigned node, char *data, size_t bytes);
+MUST_CHECK dtl_status numa_extent_take(unsigned numa, size_t bytes, size_t alignment, char **data);
+void numa_extent_give(unsigned numa, char *data, size_t bytes);
 
-/* Releases every page of which no piece is taken, for any node to use. */
+/* Releases every page of which no extent is taken, for any NUMA node to use. */
 void numa_extents_trim(void);
 
 /* For when the segments go. */

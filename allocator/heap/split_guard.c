@@ -2,36 +2,36 @@
 
 #include "allocator/segment/segment.h"
 
-enum { NO_SEAM, SEAM, SEAM_KEEPING_GRAIN };
+enum { NO_SPLIT, SPLIT, SPLIT_KEEPING_GRAIN };
 
-static _Atomic uint8_t *split_guard_at(const void *address)
+static _Atomic uint8_t *state_at(const void *address)
 {
     const struct segment *segment = segment_of(address);
     size_t offset = (size_t)((const char *)address - segment->mapping.base);
-    return &segment->seams[offset / BLOCK_MAP_GRAIN];
+    return &segment->splits[offset / BLOCK_MAP_GRAIN];
 }
 
 void split_guard_open(const void *at)
 {
-    *split_guard_at(at) = SEAM;
+    *state_at(at) = SPLIT;
 }
 
 void split_guard_close(const void *at)
 {
-    *split_guard_at(at) = NO_SEAM;
+    *state_at(at) = NO_SPLIT;
 }
 
-/* Two threads may free the extents on either side of a seam at once; one of them gets the grain. */
+/* Two threads may free the extents on both sides of a split at once; one gets the grain. */
 void split_guard_adjust_freed(char **data, size_t *bytes)
 {
-    _Atomic uint8_t *start = split_guard_at(*data);
+    _Atomic uint8_t *start = state_at(*data);
     _Atomic uint8_t *end = start + *bytes / BLOCK_MAP_GRAIN;
     /* The loads come first so that the table, nearly all zeros, takes no memory. */
-    if (*start != NO_SEAM && atomic_exchange(start, NO_SEAM) == SEAM_KEEPING_GRAIN) {
+    if (*start != NO_SPLIT && atomic_exchange(start, NO_SPLIT) == SPLIT_KEEPING_GRAIN) {
         *data -= BLOCK_MAP_GRAIN;
         *bytes += BLOCK_MAP_GRAIN;
     }
-    uint8_t expected = SEAM;
-    if (*end == SEAM && atomic_compare_exchange_strong(end, &expected, SEAM_KEEPING_GRAIN))
+    uint8_t expected = SPLIT;
+    if (*end == SPLIT && atomic_compare_exchange_strong(end, &expected, SPLIT_KEEPING_GRAIN))
         *bytes -= BLOCK_MAP_GRAIN;
 }

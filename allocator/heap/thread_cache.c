@@ -34,8 +34,8 @@ static void close_cache(struct thread_cache *cache)
     for (struct block_stack *stack = cache->stacks; stack < cache->stacks + BLOCK_CLASS_LIMIT;
          stack++)
         while (stack->count > 0)
-            arena_free(cache->behind, stack->blocks[--stack->count]);
-    arena_cache_destroy(cache->behind);
+            jemalloc_free(cache->tcache, stack->blocks[--stack->count]);
+    jemalloc_tcache_destroy(cache->tcache);
     cache->bytes = 0;
     cache->open = false;
 }
@@ -65,7 +65,7 @@ static void number_classes(void)
     for (size_t quanta = 0; quanta < COUNT_OF(class_of_quanta); quanta++) {
         size_t bytes = max_size(quanta, 1) * CACHE_QUANTUM;
         if (bytes > class_bytes[size_class]) {
-            class_bytes[++size_class] = arena_round_size(bytes, 0);
+            class_bytes[++size_class] = jemalloc_round_size(bytes, 0);
             slot_count += depth_of(size_class);
         }
         class_of_quanta[quanta] = size_class;
@@ -109,29 +109,29 @@ static void create_cache(void)
     pthread_mutex_unlock(&lock);
 }
 
-struct thread_cache *thread_cache_open(unsigned node)
+struct thread_cache *thread_cache_open(unsigned numa)
 {
     if (this_thread_cache == &no_cache)
         create_cache();
     struct thread_cache *cache = this_thread_cache;
     if (cache == &no_cache || !thread_cache_enter(cache))
         return NULL;
-    if (cache->open && cache->node == node)
+    if (cache->open && cache->numa == numa)
         return cache;
     close_cache(cache);
-    cache->behind = arena_cache_create();
-    cache->node = node;
+    cache->tcache = jemalloc_tcache_create();
+    cache->numa = numa;
     cache->open = true;
     return cache;
 }
 
-void thread_cache_record(unsigned node, const void *data, size_t bytes)
+void thread_cache_record(unsigned numa, const void *data, size_t bytes)
 {
     pthread_once(&classes_numbered, number_classes);
     uint8_t kind = bytes < BLOCK_MAP_GRAIN ? BLOCK_PACKED : BLOCK_ALONE;
     if (bytes <= CACHED_BYTES)
         kind = class_of_quanta[bytes / CACHE_QUANTUM];
-    block_entry_store(block_word(segment_of(data), data), block_entry_of(kind, node, data, bytes));
+    block_entry_store(block_word(segment_of(data), data), block_entry_of(kind, numa, data, bytes));
 }
 
 dtl_status thread_cache_fill(struct thread_cache *cache, size_t bytes)
@@ -143,11 +143,11 @@ dtl_status thread_cache_fill(struct thread_cache *cache, size_t bytes)
     /* From the top down, so that blocks are handed out in jemalloc's order, which ascends. */
     void **top = stack->blocks + wanted;
     for (void *block; top > stack->blocks; *--top = block) {
-        status = arena_alloc(cache->node, cache->behind, bytes, 0, &block);
+        status = jemalloc_alloc(cache->numa, cache->tcache, bytes, 0, &block);
         if (status != DTL_OK)
             break;
         if ((uintptr_t)block / BLOCK_MAP_GRAIN != recorded_grain)
-            thread_cache_record(cache->node, block, bytes);
+            thread_cache_record(cache->numa, block, bytes);
         recorded_grain = (uintptr_t)block / BLOCK_MAP_GRAIN;
     }
     stack->count = (uint32_t)(stack->blocks + wanted - top);
@@ -162,7 +162,7 @@ void thread_cache_make_room(struct thread_cache *cache, unsigned size_class)
         return;
     uint32_t older = stack->depth / 2;
     for (uint32_t i = 0; i < older; i++)
-        arena_free_sized(cache->behind, stack->blocks[i], class_bytes[size_class]);
+        jemalloc_free_sized(cache->tcache, stack->blocks[i], class_bytes[size_class]);
     stack->count -= older;
     memmove(stack->blocks, stack->blocks + older, stack->count * sizeof *stack->blocks);
 }

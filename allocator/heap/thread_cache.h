@@ -28,9 +28,9 @@ struct thread_cache {
     size_t bytes;
     const _Atomic uint64_t *block_map;
 
-    unsigned node; /* of every block in it */
+    unsigned numa; /* of every block in it */
     bool open;
-    arena_cache behind;
+    jemalloc_tcache tcache;
     uint8_t class_of_quanta[CACHED_BYTES / CACHE_QUANTUM + 1];
     struct block_stack stacks[BLOCK_CLASS_LIMIT]; /* by size class; number 0 stays empty */
     struct thread_cache *next, **link;
@@ -91,7 +91,7 @@ static ALWAYS_INLINE bool thread_cache_keep(struct thread_cache *cache, void *da
     if (unlikely(offset >= cache->bytes))
         return false;
     struct block_entry entry = block_entry_load(&cache->block_map[offset / BLOCK_MAP_GRAIN]);
-    if (unlikely(entry.kind >= BLOCK_CLASS_LIMIT || entry.node != cache->node ||
+    if (unlikely(entry.kind >= BLOCK_CLASS_LIMIT || entry.numa != cache->numa ||
                  !block_starts_at(entry, data)))
         return false;
     struct block_stack *stack = &cache->stacks[entry.kind];
@@ -112,12 +112,10 @@ static ALWAYS_INLINE bool thread_cache_push(void *data)
     return kept;
 }
 
-/* Enters this thread's cache, open for `node`. NULL if there is no memory for one or it is seized.
- */
-struct thread_cache *thread_cache_open(unsigned node);
+/* Enters this thread's cache, open for `numa`. NULL if it is seized or cannot be made. */
+struct thread_cache *thread_cache_open(unsigned numa);
 
-/* For an entered cache whose stack for `bytes`, the size of a class, is empty. Gets one at least.
- */
+/* For an entered cache with an empty stack for `bytes`, a class's size. Gets a block at least. */
 MUST_CHECK dtl_status thread_cache_fill(struct thread_cache *cache, size_t bytes);
 
 /* For an entered cache. If that stack is full, gives the older half of it back to the arena. */
@@ -127,7 +125,7 @@ void thread_cache_make_room(struct thread_cache *cache, unsigned size_class);
 bool thread_cache_ends_with(unsigned size_class, const void *data);
 
 /* Notes a block that came from an arena in the block map. `bytes` is its whole size. */
-void thread_cache_record(unsigned node, const void *data, size_t bytes);
+void thread_cache_record(unsigned numa, const void *data, size_t bytes);
 
 /* Gives this thread's blocks back to their arena. */
 void thread_cache_close(void);

@@ -70,8 +70,8 @@ static size_t file_cache(const struct group *group, const char *resource)
 static uint64_t name_of(const struct group *group)
 {
     uint64_t name = 0;
-    for (const char *letter = group->directory; *letter; letter++)
-        name = hash_mix(name + (unsigned char)*letter);
+    for (const char *character = group->directory; *character; character++)
+        name = hash_mix(name + (unsigned char)*character);
     return name;
 }
 

@@ -87,7 +87,7 @@ static dtl_status fail_short(size_t bytes, size_t page_size, const char *holder,
                 SIZE_TEXT(bytes), bytes / page_size, SIZE_TEXT(page_size), holder, has, knob);
 }
 
-/* Surplus pages are made on demand, on whichever node asks. */
+/* Surplus pages are made on demand, on whichever NUMA node asks. */
 static bool grows_on_demand(const struct hugetlb_pool *pool)
 {
     return pool->available + pool->reserved > pool->free;
@@ -100,8 +100,8 @@ dtl_status hugetlb_check(size_t bytes, size_t page_size)
         return fail_short(bytes, page_size, "the pool", pool.available);
 
     size_t allowed = 0;
-    for (unsigned node = 0; node < topology_numa_count(); node++)
-        allowed += hugetlb_free_on_numa(page_size, topology_numa(node)->number);
+    for (unsigned numa = 0; numa < topology_numa_count(); numa++)
+        allowed += hugetlb_free_on_numa(page_size, topology_numa(numa)->number);
     if (bytes / page_size > allowed && !grows_on_demand(&pool))
         return fail_short(bytes, page_size, "the pool on this process's NUMA nodes", allowed);
 
@@ -115,7 +115,7 @@ dtl_status hugetlb_check(size_t bytes, size_t page_size)
 }
 
 dtl_status hugetlb_check_numa(size_t bytes, size_t page_size, dtl_placement placement,
-                              unsigned node)
+                              unsigned numa)
 {
     if (topology_numa_count() == 1)
         return DTL_OK;
@@ -128,14 +128,14 @@ dtl_status hugetlb_check_numa(size_t bytes, size_t page_size, dtl_placement plac
         topology_binding(&users);
     else
         for (unsigned index = 0; index < topology_numa_count(); index++) {
-            users.on_node[index] = placement != DTL_PLACE_LOCAL || index == node;
-            users.node_count += users.on_node[index];
+            users.on_numa[index] = placement != DTL_PLACE_LOCAL || index == numa;
+            users.numa_count += users.on_numa[index];
         }
 
-    size_t share = max_size(1, bytes / page_size / max_size(1, users.node_count));
+    size_t share = max_size(1, bytes / page_size / max_size(1, users.numa_count));
     for (unsigned index = 0; index < topology_numa_count(); index++) {
         unsigned number = topology_numa(index)->number;
-        size_t has = users.on_node[index] ? hugetlb_free_on_numa(page_size, number) : SIZE_MAX;
+        size_t has = users.on_numa[index] ? hugetlb_free_on_numa(page_size, number) : SIZE_MAX;
         if (has < share)
             return fail(DTL_ERR_NO_MEMORY,
                         "%s needs %zu huge pages of %s on NUMA node %u and the pool has %zu free "

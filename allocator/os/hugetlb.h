@@ -24,18 +24,18 @@ struct hugetlb_pool {
 
 struct hugetlb_pool hugetlb_pool(size_t page_size);
 
-/* `number` is the kernel's. Reservations belong to no node, so they are not subtracted. */
+/* `number` is the kernel's. Reservations belong to no NUMA node, so they are not subtracted. */
 size_t hugetlb_free_on_numa(size_t page_size, unsigned number);
 
 /* The hugetlbfs mount that libhugetlbfs finds for this user, or NULL: memfd_create then serves. */
 const char *hugetlb_mount(size_t page_size);
 
-/* Whether the pool, and the cgroup, can give `bytes` now on the nodes this process may use. */
+/* Whether the pool, and the cgroup, can give `bytes` now on the NUMA nodes this process may use. */
 MUST_CHECK dtl_status hugetlb_check(size_t bytes, size_t page_size);
 
-/* Whether each node that `placement` will draw on has its share. `node` is for DTL_PLACE_LOCAL. */
+/* Whether each NUMA node that `placement` uses has its share. `numa` is for DTL_PLACE_LOCAL. */
 MUST_CHECK dtl_status hugetlb_check_numa(size_t bytes, size_t page_size, dtl_placement placement,
-                                         unsigned node);
+                                         unsigned numa);
 
 /* An empty file with no name. */
 MUST_CHECK dtl_status hugetlb_file_create(const char *name, size_t page_size, int *file);

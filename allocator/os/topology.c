@@ -11,10 +11,10 @@ extern int omp_get_num_procs(void) __attribute__((weak));
 
 static hwloc_topology_t topology;
 static hwloc_nodeset_t usable;
-static struct numa_node nodes[TOPOLOGY_MAX_NUMA];
+static struct numa_node numa_nodes[TOPOLOGY_MAX_NUMA];
 static hwloc_obj_t objects[TOPOLOGY_MAX_NUMA];
-static unsigned node_count;
-static unsigned char *node_of_cpu;
+static unsigned numa_count;
+static unsigned char *numa_of_cpu;
 static unsigned cpu_limit;
 
 static bool discover(void)
@@ -32,31 +32,31 @@ static bool discover(void)
            hwloc_topology_load(topology) == 0;
 }
 
-static bool list_nodes(size_t least_bytes)
+static bool list_numa_nodes(size_t least_bytes)
 {
     hwloc_const_nodeset_t allowed = hwloc_topology_get_allowed_nodeset(topology);
-    for (int number = hwloc_bitmap_first(allowed); number >= 0 && node_count < TOPOLOGY_MAX_NUMA;
+    for (int number = hwloc_bitmap_first(allowed); number >= 0 && numa_count < TOPOLOGY_MAX_NUMA;
          number = hwloc_bitmap_next(allowed, number)) {
         hwloc_obj_t object = hwloc_get_numanode_obj_by_os_index(topology, (unsigned)number);
         if (!object || object->attr->numanode.local_memory < least_bytes)
             continue;
         if (hwloc_bitmap_set(usable, object->os_index) != 0)
             return false;
-        struct numa_node *node = &nodes[node_count];
-        node->number = object->os_index;
-        node->bytes = object->attr->numanode.local_memory;
-        hwloc_bitmap_list_snprintf(node->cpus, sizeof node->cpus, object->cpuset);
-        objects[node_count++] = object;
+        struct numa_node *numa = &numa_nodes[numa_count];
+        numa->number = object->os_index;
+        numa->bytes = object->attr->numanode.local_memory;
+        hwloc_bitmap_list_snprintf(numa->cpus, sizeof numa->cpus, object->cpuset);
+        objects[numa_count++] = object;
     }
     return true;
 }
 
-/* A CPU whose own node has no memory gets one from the smallest part of the machine that has. */
-static unsigned nearest_node(hwloc_obj_t cpu)
+/* If the CPU's own NUMA node has no memory, the search widens to ever more of the machine. */
+static unsigned nearest_numa(hwloc_obj_t cpu)
 {
     for (hwloc_obj_t part = cpu; part; part = part->parent)
-        for (unsigned index = 0; index < node_count; index++)
-            if (hwloc_bitmap_isset(part->nodeset, nodes[index].number))
+        for (unsigned index = 0; index < numa_count; index++)
+            if (hwloc_bitmap_isset(part->nodeset, numa_nodes[index].number))
                 return index;
     return 0;
 }
@@ -64,21 +64,21 @@ static unsigned nearest_node(hwloc_obj_t cpu)
 static bool map_cpus(void)
 {
     cpu_limit = (unsigned)hwloc_bitmap_last(hwloc_topology_get_topology_cpuset(topology)) + 1;
-    node_of_cpu = calloc(cpu_limit, sizeof *node_of_cpu);
-    if (!node_of_cpu)
+    numa_of_cpu = calloc(cpu_limit, sizeof *numa_of_cpu);
+    if (!numa_of_cpu)
         return false;
     for (hwloc_obj_t cpu = hwloc_get_obj_by_type(topology, HWLOC_OBJ_PU, 0); cpu;
          cpu = cpu->next_cousin)
-        node_of_cpu[cpu->os_index] = (unsigned char)nearest_node(cpu);
+        numa_of_cpu[cpu->os_index] = (unsigned char)nearest_numa(cpu);
     return true;
 }
 
 dtl_status topology_load(void)
 {
     usable = hwloc_bitmap_alloc();
-    /* Where hwloc cannot read sizes, every node seems to be empty. */
-    if (usable && discover() && list_nodes(1) && (node_count > 0 || list_nodes(0)) &&
-        node_count > 0 && map_cpus())
+    /* Where hwloc cannot read sizes, every NUMA node seems to be empty. */
+    if (usable && discover() && list_numa_nodes(1) && (numa_count > 0 || list_numa_nodes(0)) &&
+        numa_count > 0 && map_cpus())
         return DTL_OK;
     dtl_status status = fail(DTL_ERR_SYSTEM, "hwloc cannot describe this machine (%m); check the "
                                              "HWLOC_ variables and that /sys is mounted");
@@ -91,21 +91,21 @@ void topology_unload(void)
     if (topology)
         hwloc_topology_destroy(topology);
     hwloc_bitmap_free(usable);
-    free(node_of_cpu);
+    free(numa_of_cpu);
     topology = NULL;
     usable = NULL;
-    node_of_cpu = NULL;
-    node_count = cpu_limit = 0;
+    numa_of_cpu = NULL;
+    numa_count = cpu_limit = 0;
 }
 
 unsigned topology_numa_count(void)
 {
-    return node_count;
+    return numa_count;
 }
 
 const struct numa_node *topology_numa(unsigned index)
 {
-    return &nodes[index];
+    return &numa_nodes[index];
 }
 
 unsigned topology_number_limit(void)
@@ -115,12 +115,12 @@ unsigned topology_number_limit(void)
 
 unsigned topology_numa_of_cpu(unsigned cpu)
 {
-    return cpu < cpu_limit ? node_of_cpu[cpu] : 0;
+    return cpu < cpu_limit ? numa_of_cpu[cpu] : 0;
 }
 
 unsigned topology_current_numa(void)
 {
-    return node_count > 1 ? topology_numa_of_cpu((unsigned)sched_getcpu()) : 0;
+    return numa_count > 1 ? topology_numa_of_cpu((unsigned)sched_getcpu()) : 0;
 }
 
 /* OMP_PROC_BIND narrows the main thread to one place before the other threads exist. */
@@ -141,8 +141,8 @@ void topology_binding(struct cpu_binding *binding)
         if (!hwloc_bitmap_isset(cpus, cpu))
             continue;
         binding->cpus++;
-        binding->node_count += !binding->on_node[node_of_cpu[cpu]];
-        binding->on_node[node_of_cpu[cpu]] = true;
+        binding->numa_count += !binding->on_numa[numa_of_cpu[cpu]];
+        binding->on_numa[numa_of_cpu[cpu]] = true;
     }
     hwloc_bitmap_free(bound);
 }
@@ -153,7 +153,7 @@ static bool set_policy(void *data, size_t bytes, hwloc_const_nodeset_t set,
     return hwloc_set_area_membind(topology, data, bytes, set, policy, HWLOC_MEMBIND_BYNODESET) == 0;
 }
 
-/* Without HWLOC_MEMBIND_STRICT a full node spills to the next rather than ending the process. */
+/* Without HWLOC_MEMBIND_STRICT a full NUMA node spills to the next, and the process lives. */
 bool topology_prefer(void *data, size_t bytes, unsigned index)
 {
     return set_policy(data, bytes, objects[index]->nodeset, HWLOC_MEMBIND_BIND);

@@ -27,18 +27,18 @@ void topology_unload(void);
 unsigned topology_numa_count(void);
 const struct numa_node *topology_numa(unsigned index);
 
-/* One more than the highest node number of the machine, usable or not. */
+/* One more than the highest NUMA node number of the machine, usable or not. */
 unsigned topology_number_limit(void);
 
-/* The index of the usable node nearest to a CPU, and to the calling thread. */
+/* The index of the usable NUMA node nearest to a CPU, and to the calling thread. */
 unsigned topology_numa_of_cpu(unsigned cpu);
 unsigned topology_current_numa(void);
 
 /* Where the threads of this process may run. */
 struct cpu_binding {
     unsigned cpus;
-    unsigned node_count;
-    bool on_node[TOPOLOGY_MAX_NUMA]; /* by index */
+    unsigned numa_count;
+    bool on_numa[TOPOLOGY_MAX_NUMA]; /* by index */
 };
 
 void topology_binding(struct cpu_binding *binding);

@@ -1,4 +1,4 @@
-/* Memory of the caller's that span_adopt has put a segment's pages under. */
+/* Adoption: the program's own memory becomes part of a segment, so that peers can map it. */
 #ifndef ALLOCATOR_PAGES_ADOPT_H
 #define ALLOCATOR_PAGES_ADOPT_H
 

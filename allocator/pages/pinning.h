@@ -19,8 +19,7 @@ MUST_CHECK dtl_status pinning_prepare(const struct span *range);
 /* What is pinned of a heap segment that holds a block: all that it offers. */
 struct span pinning_range_of(const struct segment *segment);
 
-/* pinning_prepare for that range. Even after a failure, the segment is pinned until segment_unpin.
- */
+/* pinning_prepare for that range. Even a failure leaves the segment pinned until segment_unpin. */
 MUST_CHECK dtl_status pinning_prepare_segment(const struct segment *segment);
 
 #endif

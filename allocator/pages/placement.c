@@ -7,15 +7,14 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 
-/* In place of a node's index. */
-enum { ALL_NODES = TOPOLOGY_MAX_NUMA, NO_POLICY };
+/* In place of a NUMA node's index. */
+enum { ALL_NUMA = TOPOLOGY_MAX_NUMA, NO_POLICY };
 
-static bool set_policy_at(char *data, size_t bytes, unsigned node)
+static bool set_policy_at(char *data, size_t bytes, unsigned numa)
 {
-    if (node == NO_POLICY)
+    if (numa == NO_POLICY)
         return topology_forget_policy(data, bytes);
-    return node == ALL_NODES ? topology_interleave(data, bytes)
-                             : topology_prefer(data, bytes, node);
+    return numa == ALL_NUMA ? topology_interleave(data, bytes) : topology_prefer(data, bytes, numa);
 }
 
 static bool file_keeps_policy(const struct span *span)
@@ -24,34 +23,34 @@ static bool file_keeps_policy(const struct span *span)
 }
 
 /* Through a passing mapping, because a policy splits the mapping that it is set through. */
-static bool set_file_policy(int file, size_t offset, size_t bytes, unsigned node)
+static bool set_file_policy(int file, size_t offset, size_t bytes, unsigned numa)
 {
     char *passing = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, file, (off_t)offset);
     if (passing == MAP_FAILED)
         return false;
     /* The kernel skips a change to what the mapping has already, whatever the file has. */
-    bool done = (node != NO_POLICY || set_policy_at(passing, bytes, ALL_NODES)) &&
-                set_policy_at(passing, bytes, node);
+    bool done = (numa != NO_POLICY || set_policy_at(passing, bytes, ALL_NUMA)) &&
+                set_policy_at(passing, bytes, numa);
     munmap(passing, bytes);
     return done;
 }
 
-static bool set_policy(const struct span *span, size_t offset, size_t bytes, unsigned node)
+static bool set_policy(const struct span *span, size_t offset, size_t bytes, unsigned numa)
 {
     if (file_keeps_policy(span))
         return set_file_policy(segment_file(span->segment), span->segment_offset + offset, bytes,
-                               node);
-    return set_policy_at(span->data + offset, bytes, node);
+                               numa);
+    return set_policy_at(span->data + offset, bytes, numa);
 }
 
 static bool place_blocks(const struct span *span)
 {
     size_t pages = span->bytes / span->page_size;
-    unsigned nodes = topology_numa_count();
-    for (unsigned node = 0; node < nodes; node++) {
-        size_t start = pages * node / nodes * span->page_size;
-        size_t end = pages * (node + 1) / nodes * span->page_size;
-        if (start < end && !set_policy(span, start, end - start, node))
+    unsigned numa_count = topology_numa_count();
+    for (unsigned numa = 0; numa < numa_count; numa++) {
+        size_t start = pages * numa / numa_count * span->page_size;
+        size_t end = pages * (numa + 1) / numa_count * span->page_size;
+        if (start < end && !set_policy(span, start, end - start, numa))
             return false;
     }
     return true;
@@ -59,19 +58,19 @@ static bool place_blocks(const struct span *span)
 
 static bool place_interleaved(const struct span *span)
 {
-    unsigned nodes = topology_numa_count();
-    if (span->pages != DTL_PAGES_THP || !file_keeps_policy(span) || nodes == 1)
-        return set_policy(span, 0, span->bytes, ALL_NODES);
+    unsigned numa_count = topology_numa_count();
+    if (span->pages != DTL_PAGES_THP || !file_keeps_policy(span) || numa_count == 1)
+        return set_policy(span, 0, span->bytes, ALL_NUMA);
     /* The kernel would deal out small pages, which could not be collapsed without moving. */
     for (size_t offset = 0; offset < span->bytes; offset += span->page_size) {
         size_t page = (span->segment_offset + offset) / span->page_size;
-        if (!set_policy(span, offset, span->page_size, (unsigned)(page % nodes)))
+        if (!set_policy(span, offset, span->page_size, (unsigned)(page % numa_count)))
             return false;
     }
     return true;
 }
 
-void placement_apply(const struct span *span, dtl_placement placement, unsigned node)
+void placement_apply(const struct span *span, dtl_placement placement, unsigned numa)
 {
     static atomic_flag said = ATOMIC_FLAG_INIT;
     bool done = true;
@@ -80,7 +79,7 @@ void placement_apply(const struct span *span, dtl_placement placement, unsigned 
     else if (placement == DTL_PLACE_BLOCK)
         done = place_blocks(span);
     else if (placement == DTL_PLACE_LOCAL)
-        done = set_policy(span, 0, span->bytes, node);
+        done = set_policy(span, 0, span->bytes, numa);
     if (!done)
         log_warn_once(&said, "mbind failed (%m), so pages are placed by first touch instead; in a "
                              "container, allow mbind (CAP_SYS_NICE)");
@@ -101,17 +100,17 @@ static long threads_wanted(void)
 void placement_check_binding(void)
 {
     static atomic_flag checked = ATOMIC_FLAG_INIT;
-    unsigned nodes = topology_numa_count();
-    if (nodes == 1 || atomic_flag_test_and_set(&checked))
+    unsigned numa_count = topology_numa_count();
+    if (numa_count == 1 || atomic_flag_test_and_set(&checked))
         return;
     struct cpu_binding binding;
     topology_binding(&binding);
-    /* A rank for each node, with a CPU for each thread, is binding done on purpose. */
-    bool nodes_unused = (unsigned)allocator_settings()->ranks_on_node < nodes;
-    if (binding.node_count == 1 && (nodes_unused || threads_wanted() > binding.cpus))
+    /* A rank for each NUMA node, with a CPU for each thread, is binding done on purpose. */
+    bool numa_unused = (unsigned)allocator_settings()->ranks_on_node < numa_count;
+    if (binding.numa_count == 1 && (numa_unused || threads_wanted() > binding.cpus))
         log_line(LOG_WARN,
                  "this rank is bound to %u CPU%s of one NUMA node out of %u, so first touch puts "
                  "all its pages there; launch with --bind-to none (srun: --cpu-bind=none), run a "
                  "rank for each NUMA node, or set DTL_NUMA",
-                 binding.cpus, binding.cpus == 1 ? "" : "s", nodes);
+                 binding.cpus, binding.cpus == 1 ? "" : "s", numa_count);
 }

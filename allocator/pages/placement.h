@@ -4,8 +4,8 @@
 
 #include "allocator/pages/span.h"
 
-/* Touches nothing. `node` is for DTL_PLACE_LOCAL. */
-void placement_apply(const struct span *span, dtl_placement placement, unsigned node);
+/* Touches nothing. `numa` is for DTL_PLACE_LOCAL. */
+void placement_apply(const struct span *span, dtl_placement placement, unsigned numa);
 
 /* Back to first touch. */
 void placement_reset(const struct span *span);

@@ -24,8 +24,7 @@ static size_t next_run(const bool *flags, size_t count, size_t *first)
     return end - *first;
 }
 
-/* Only those: with NUMA balancing on, a fault on a page that is mapped could draw it to this node.
- */
+/* Only unmapped ones: with NUMA balancing on, a fault on a mapped page could move it here. */
 static void map_peers_pages(int pagemap, char *start, size_t count, const bool *resident)
 {
     size_t page = small_page_size();
@@ -82,25 +81,25 @@ dtl_status residency_visit(const struct span *range, resident_visitor *visit, vo
 }
 
 struct census {
-    size_t *node_bytes;
-    size_t nodes;
-    int first_node; /* negative until a page is seen */
+    size_t *numa_bytes;
+    size_t numa_limit;
+    int first_numa; /* negative until a page is seen */
     bool mixed;
     int error;
 };
 
-static void record(struct census *census, int node, size_t bytes)
+static void record(struct census *census, int numa, size_t bytes)
 {
-    if (node < 0)
+    if (numa < 0)
         return;
-    if ((size_t)node < census->nodes)
-        census->node_bytes[node] += bytes;
-    if (census->first_node < 0)
-        census->first_node = node;
-    census->mixed |= node != census->first_node;
+    if ((size_t)numa < census->numa_limit)
+        census->numa_bytes[numa] += bytes;
+    if (census->first_numa < 0)
+        census->first_numa = numa;
+    census->mixed |= numa != census->first_numa;
 }
 
-/* hwloc gives only the set of nodes under a range, not how much is on each. */
+/* hwloc gives only the set of NUMA nodes under a range, not how much is on each. */
 static void count_run(void *context, char *start, size_t bytes)
 {
     struct census *census = context;
@@ -111,7 +110,7 @@ static void count_run(void *context, char *start, size_t bytes)
     size_t page = small_page_size();
     void *pages[PAGE_BATCH];
     size_t lengths[PAGE_BATCH];
-    int nodes[PAGE_BATCH];
+    int numbers[PAGE_BATCH];
     size_t count = 0;
     for (; bytes > 0; count++) {
         pages[count] = start;
@@ -119,12 +118,12 @@ static void count_run(void *context, char *start, size_t bytes)
         start += lengths[count];
         bytes -= lengths[count];
     }
-    if (syscall(SYS_move_pages, 0, count, pages, NULL, nodes, 0) != 0) {
+    if (syscall(SYS_move_pages, 0, count, pages, NULL, numbers, 0) != 0) {
         census->error = errno;
         return;
     }
     for (size_t i = 0; i < count; i++)
-        record(census, nodes[i], lengths[i]);
+        record(census, numbers[i], lengths[i]);
 }
 
 static dtl_status take_census(const struct span *range, struct census *census)
@@ -137,15 +136,15 @@ static dtl_status take_census(const struct span *range, struct census *census)
                                 "allow that call");
 }
 
-dtl_status residency_by_numa(const struct span *range, size_t *node_bytes, size_t nodes)
+dtl_status residency_by_numa(const struct span *range, size_t *numa_bytes, size_t numa_limit)
 {
-    struct census census = {.nodes = nodes, .first_node = -1};
-    census.node_bytes = node_bytes;
+    struct census census = {.numa_limit = numa_limit, .first_numa = -1};
+    census.numa_bytes = numa_bytes;
     return take_census(range, &census);
 }
 
 bool residency_is_mixed(const struct span *range)
 {
-    struct census census = {.first_node = -1};
+    struct census census = {.first_numa = -1};
     return take_census(range, &census) == DTL_OK && census.mixed;
 }

@@ -11,10 +11,11 @@ typedef void resident_visitor(void *context, char *start, size_t bytes);
 MUST_CHECK dtl_status residency_visit(const struct span *range, resident_visitor *visit,
                                       void *context);
 
-/* Adds to node_bytes[n], for n below `nodes`, the bytes on the node that the kernel numbers n. */
-MUST_CHECK dtl_status residency_by_numa(const struct span *range, size_t *node_bytes, size_t nodes);
+/* Adds to numa_bytes[n] the bytes on the kernel's NUMA node n, for n below `numa_limit`. */
+MUST_CHECK dtl_status residency_by_numa(const struct span *range, size_t *numa_bytes,
+                                        size_t numa_limit);
 
-/* Whether the range is known to have pages on two nodes or more. */
+/* Whether the range is known to have pages on two NUMA nodes or more. */
 bool residency_is_mixed(const struct span *range);
 
 #endif

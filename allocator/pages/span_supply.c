@@ -31,7 +31,7 @@ static dtl_status check_pool(const struct span_request *request, size_t bytes)
     dtl_status status = hugetlb_check(bytes, page_size);
     if (status != DTL_OK)
         return status;
-    status = hugetlb_check_numa(bytes, page_size, request->placement, request->node);
+    status = hugetlb_check_numa(bytes, page_size, request->placement, request->numa);
     if (status == DTL_OK || request->pages == DTL_PAGES_AUTO ||
         request->placement != DTL_PLACE_FIRST_TOUCH)
         return status;
@@ -49,7 +49,7 @@ static dtl_status check_supply(const struct span_request *request, struct page_k
     return kind.pages == DTL_PAGES_HUGETLB ? check_pool(request, bytes) : capacity_check(bytes);
 }
 
-static struct span span_of_stock(char *data, size_t bytes)
+static struct span span_of_taken(char *data, size_t bytes)
 {
     struct span span = span_of_range(segment_of(data), data, bytes);
     span.already_placed = segment_kept_pages(span.segment, span.segment_offset, bytes);
@@ -66,7 +66,7 @@ static dtl_status carve(const struct span_request *request, struct page_kind kin
         address_pool_take(request->use, kind, bytes, request->alignment, false, &data);
     *supply_short = status == DTL_OK;
     /* Pages that we kept are missing from the system's figures. */
-    if (status == DTL_OK && !(data && span_of_stock(data, bytes).already_placed))
+    if (status == DTL_OK && !(data && span_of_taken(data, bytes).already_placed))
         status = check_supply(request, kind, bytes);
     if (status == DTL_OK && !data) {
         status = address_pool_take(request->use, kind, bytes, request->alignment, true, &data);
@@ -75,7 +75,7 @@ static dtl_status carve(const struct span_request *request, struct page_kind kin
     if (!data)
         return status;
 
-    *span = span_of_stock(data, bytes);
+    *span = span_of_taken(data, bytes);
     if (status == DTL_OK && reserves_each_span(kind.pages))
         status = hugetlb_reserve(segment_file(span->segment), span->segment_offset, bytes,
                                  kind.page_size);
@@ -103,7 +103,7 @@ static struct page_kind without_pool(const struct span_request *request)
     return kind;
 }
 
-/* Tries for one backing, as carve does. */
+/* Tries for one kind of page, as carve does. */
 typedef dtl_status attempt(const struct span_request *request, struct page_kind kind,
                            struct span *span, bool *supply_short);
 
@@ -151,8 +151,7 @@ static void warn_of_unmet_options(const struct span_request *request)
                       SIZE_TEXT(kind.page_size));
 }
 
-/* Whether whole pages of that size would leave over a quarter of DTL_HEAP_SIZE unused, or pass it.
- */
+/* Whether whole pages of that size would pass DTL_HEAP_SIZE or waste over a quarter of it. */
 static bool too_coarse_for_heap(size_t page_size)
 {
     size_t limit = allocator_settings()->heap_bytes;
@@ -197,7 +196,7 @@ dtl_status span_obtain(struct span_request request, struct span *span)
     if (status != DTL_OK)
         return status;
     made.has_policy = request.placement != DTL_PLACE_FIRST_TOUCH;
-    placement_apply(&made, request.placement, request.node);
+    placement_apply(&made, request.placement, request.numa);
     *span = made;
     return DTL_OK;
 }

@@ -15,7 +15,7 @@ struct span_request {
     dtl_pages pages;  /* these three may be left to the settings */
     size_t page_size;
     dtl_placement placement;
-    unsigned node; /* for DTL_PLACE_LOCAL */
+    unsigned numa; /* for DTL_PLACE_LOCAL */
 };
 
 struct span_request span_request_with_defaults(struct span_request request);

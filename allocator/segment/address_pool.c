@@ -11,7 +11,7 @@
 #include <pthread.h>
 
 /*
- * A stock quadruples up to 16 GiB and doubles after that: five segments hold 16 GiB and eleven a
+ * A pool quadruples up to 16 GiB and doubles after that: five segments hold 16 GiB and eleven a
  * terabyte. Addresses cost nothing until a network pins them, and attachments are scarce.
  */
 #define FIRST_SEGMENT (64 * MIB)
@@ -30,9 +30,9 @@ struct address_pool {
 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static struct address_pool stocks[(SPAN_FOR_ADOPTION + 1) * (HUGETLB_MAX_SIZES + 3)];
-static size_t address_pool_count;
-static struct address_pool *address_pool_of_segment[SEGMENT_MAX];
+static struct address_pool pools[(SPAN_FOR_ADOPTION + 1) * (HUGETLB_MAX_SIZES + 3)];
+static size_t pool_count;
+static struct address_pool *pool_of_segment[SEGMENT_MAX];
 static _Atomic enum segment_state segment_states[SEGMENT_MAX];
 static _Atomic size_t offered_bytes[SEGMENT_MAX];
 static size_t offered_for[SEGMENT_MAX]; /* the request that made the pool grow by it */
@@ -41,16 +41,16 @@ static size_t ordinary_taken; /* all but hugetlb pages, which the kernel account
 static size_t machine_bytes;  /* as of the latest growth */
 static size_t segment_pages;
 
-static struct address_pool *find_stock(enum span_use use, struct page_kind kind)
+static struct address_pool *find_pool(enum span_use use, struct page_kind kind)
 {
     if (use == SPAN_FOR_ARRAY && allocator_settings()->fixed_heap)
         use = SPAN_FOR_HEAP;
-    for (struct address_pool *stock = stocks; stock < stocks + address_pool_count; stock++)
-        if (stock->use == use && stock->kind.pages == kind.pages &&
-            stock->kind.page_size == kind.page_size)
-            return stock;
-    stocks[address_pool_count] = (struct address_pool){.use = use, .kind = kind};
-    return &stocks[address_pool_count++];
+    for (struct address_pool *pool = pools; pool < pools + pool_count; pool++)
+        if (pool->use == use && pool->kind.pages == kind.pages &&
+            pool->kind.page_size == kind.page_size)
+            return pool;
+    pools[pool_count] = (struct address_pool){.use = use, .kind = kind};
+    return &pools[pool_count++];
 }
 
 size_t address_pool_heap_limit(size_t page_size)
@@ -58,13 +58,13 @@ size_t address_pool_heap_limit(size_t page_size)
     return max_size(round_down(allocator_settings()->heap_bytes, page_size), page_size);
 }
 
-static dtl_status fail_heap_full(const struct address_pool *stock, size_t bytes)
+static dtl_status fail_heap_full(const struct address_pool *pool, size_t bytes)
 {
     if (allocator_settings()->fixed_heap)
         return fail(DTL_ERR_NO_MEMORY,
                     "the fixed heap of %s has %s in use and no room for %s more; free some, raise "
                     "DTL_HEAP_SIZE or set DTL_DYNAMIC_REGISTRATION=on",
-                    SIZE_TEXT(stock->segment_bytes), SIZE_TEXT(heap_taken), SIZE_TEXT(bytes));
+                    SIZE_TEXT(pool->segment_bytes), SIZE_TEXT(heap_taken), SIZE_TEXT(bytes));
     return fail(DTL_ERR_NO_MEMORY,
                 "the heap has %s in use and no room for %s more within DTL_HEAP_SIZE (%s); free "
                 "some, or raise or unset DTL_HEAP_SIZE",
@@ -85,47 +85,46 @@ static void count_nic_pages(size_t pages)
 }
 
 /* Private memory is worth having only where it gets its pages with less work than a file. */
-static bool needs_file(const struct address_pool *stock)
+static bool needs_file(const struct address_pool *pool)
 {
-    return allocator_settings()->shared || stock->use == SPAN_FOR_ADOPTION ||
-           (stock->kind.pages == DTL_PAGES_THP && !page_kind_thp()->private_at_touch);
+    return allocator_settings()->shared || pool->use == SPAN_FOR_ADOPTION ||
+           (pool->kind.pages == DTL_PAGES_THP && !page_kind_thp()->private_at_touch);
 }
 
 /* Makes the first `bytes` of a segment free addresses. */
-static void offer(struct address_pool *stock, const struct segment *segment, size_t bytes)
+static void offer(struct address_pool *pool, const struct segment *segment, size_t bytes)
 {
-    address_pool_of_segment[segment->index] = stock;
+    pool_of_segment[segment->index] = pool;
     offered_bytes[segment->index] = bytes;
     segment_states[segment->index] = IN_USE;
-    stock->segment_bytes += bytes;
-    range_tree_add(&stock->free, segment->mapping.base, bytes);
+    pool->segment_bytes += bytes;
+    range_tree_add(&pool->free, segment->mapping.base, bytes);
     machine_bytes = capacity_total();
-    count_nic_pages(bytes / stock->kind.page_size);
+    count_nic_pages(bytes / pool->kind.page_size);
 }
 
-static dtl_status create_segment(const struct address_pool *stock, size_t bytes,
+static dtl_status create_segment(const struct address_pool *pool, size_t bytes,
                                  const struct segment **segment)
 {
-    return segment_create(bytes, stock->kind, stock->use == SPAN_FOR_HEAP, needs_file(stock),
-                          segment);
+    return segment_create(bytes, pool->kind, pool->use == SPAN_FOR_HEAP, needs_file(pool), segment);
 }
 
-static dtl_status add_segment(struct address_pool *stock, size_t bytes)
+static dtl_status add_segment(struct address_pool *pool, size_t bytes)
 {
     const struct segment *segment;
-    dtl_status status = create_segment(stock, bytes, &segment);
+    dtl_status status = create_segment(pool, bytes, &segment);
     if (status == DTL_OK)
-        offer(stock, segment, bytes);
+        offer(pool, segment, bytes);
     return status;
 }
 
-static size_t next_step(const struct address_pool *stock, size_t needed)
+static size_t next_step(const struct address_pool *pool, size_t needed)
 {
-    size_t has = stock->segment_bytes;
+    size_t has = pool->segment_bytes;
     size_t step = max_size(FIRST_SEGMENT, has < QUADRUPLE_BELOW ? 3 * has : has);
-    size_t page_size = stock->kind.page_size;
+    size_t page_size = pool->kind.page_size;
     /* Spare room alone must not carry the memory past DTL_HEAP_SIZE or what the NIC can hold. */
-    if (stock->use == SPAN_FOR_HEAP)
+    if (pool->use == SPAN_FOR_HEAP)
         step = min_size(step, address_pool_heap_limit(page_size) - has);
     size_t limit = allocator_settings()->nic_page_limit;
     size_t pages_left = limit - min_size(limit, segment_pages);
@@ -134,10 +133,10 @@ static size_t next_step(const struct address_pool *stock, size_t needed)
     return step;
 }
 
-static bool is_pinned_whole(const struct address_pool *stock)
+static bool is_pinned_whole(const struct address_pool *pool)
 {
     const struct allocator_settings *settings = allocator_settings();
-    return stock->use == SPAN_FOR_HEAP && settings->pinning && !settings->fixed_heap;
+    return pool->use == SPAN_FOR_HEAP && settings->pinning && !settings->fixed_heap;
 }
 
 /*
@@ -157,72 +156,72 @@ static size_t pinned_step(size_t needed, size_t page_size)
 }
 
 /* One that is still pinned can offer only what it did, and serves only if that is not too much. */
-static bool reuse_idle(struct address_pool *stock, size_t needed, size_t step)
+static bool reuse_idle(struct address_pool *pool, size_t needed, size_t step)
 {
     const struct segment *unpinned = NULL;
     const struct segment *segment;
     for (unsigned index = 0; (segment = segment_at(index)); index++) {
-        if (segment_states[index] != IDLE || address_pool_of_segment[index] != stock)
+        if (segment_states[index] != IDLE || pool_of_segment[index] != pool)
             continue;
         if (!segment_is_pinned(segment)) {
             if (segment->mapping.bytes >= step &&
                 (!unpinned || segment->mapping.bytes < unpinned->mapping.bytes))
                 unpinned = segment;
         } else if (offered_bytes[index] >= needed && offered_bytes[index] <= step + step / 8) {
-            offer(stock, segment, offered_bytes[index]);
+            offer(pool, segment, offered_bytes[index]);
             return true;
         }
     }
     if (unpinned)
-        offer(stock, unpinned, step);
+        offer(pool, unpinned, step);
     return unpinned;
 }
 
-static dtl_status grow_pinned(struct address_pool *stock, size_t needed)
+static dtl_status grow_pinned(struct address_pool *pool, size_t needed)
 {
-    size_t step = pinned_step(needed, stock->kind.page_size);
-    if (reuse_idle(stock, needed, step))
+    size_t step = pinned_step(needed, pool->kind.page_size);
+    if (reuse_idle(pool, needed, step))
         return DTL_OK;
     /* Addresses that it does not offer cost nothing, and let it serve larger blocks once idle. */
     size_t room = FIRST_SEGMENT;
     while (room < step)
         room *= 8;
     const struct segment *segment;
-    if (create_segment(stock, round_up(room, stock->kind.page_size), &segment) != DTL_OK)
-        return add_segment(stock, step);
-    offer(stock, segment, step);
+    if (create_segment(pool, round_up(room, pool->kind.page_size), &segment) != DTL_OK)
+        return add_segment(pool, step);
+    offer(pool, segment, step);
     return DTL_OK;
 }
 
-static dtl_status grow(struct address_pool *stock, size_t needed)
+static dtl_status grow(struct address_pool *pool, size_t needed)
 {
-    size_t page_size = stock->kind.page_size;
-    if (is_pinned_whole(stock))
-        return grow_pinned(stock, needed);
-    if (stock->use == SPAN_FOR_HEAP) {
+    size_t page_size = pool->kind.page_size;
+    if (is_pinned_whole(pool))
+        return grow_pinned(pool, needed);
+    if (pool->use == SPAN_FOR_HEAP) {
         size_t limit = address_pool_heap_limit(page_size);
-        if (allocator_settings()->fixed_heap || stock->segment_bytes >= limit)
-            return fail_heap_full(stock, needed);
+        if (allocator_settings()->fixed_heap || pool->segment_bytes >= limit)
+            return fail_heap_full(pool, needed);
         /* In one segment, any block within the limit fits once the heap is empty. */
-        if (stock->segment_bytes == 0 && limit <= capacity_total() &&
-            add_segment(stock, limit) == DTL_OK)
+        if (pool->segment_bytes == 0 && limit <= capacity_total() &&
+            add_segment(pool, limit) == DTL_OK)
             return DTL_OK;
     }
 
     /* Under a limit on addresses or file size, a smaller step may still fit. */
-    for (size_t step = next_step(stock, needed);; step /= 2) {
-        dtl_status status = add_segment(stock, round_up(max_size(step, needed), page_size));
+    for (size_t step = next_step(pool, needed);; step /= 2) {
+        dtl_status status = add_segment(pool, round_up(max_size(step, needed), page_size));
         if (status != DTL_ERR_NO_MEMORY || step <= needed)
             return status;
     }
 }
 
-static void count_taken(const struct address_pool *stock, size_t bytes)
+static void count_taken(const struct address_pool *pool, size_t bytes)
 {
     static atomic_flag said = ATOMIC_FLAG_INIT;
-    if (stock->use == SPAN_FOR_HEAP)
+    if (pool->use == SPAN_FOR_HEAP)
         heap_taken += bytes;
-    if (stock->kind.pages == DTL_PAGES_HUGETLB)
+    if (pool->kind.pages == DTL_PAGES_HUGETLB)
         return;
     ordinary_taken += bytes;
     if (ordinary_taken > machine_bytes)
@@ -232,26 +231,26 @@ static void count_taken(const struct address_pool *stock, size_t bytes)
                       SIZE_TEXT(ordinary_taken), SIZE_TEXT(machine_bytes));
 }
 
-static dtl_status take(struct address_pool *stock, size_t bytes, size_t alignment, bool may_grow,
+static dtl_status take(struct address_pool *pool, size_t bytes, size_t alignment, bool may_grow,
                        char **data)
 {
-    size_t page_size = stock->kind.page_size;
-    if (stock->use == SPAN_FOR_HEAP && heap_taken + bytes > address_pool_heap_limit(page_size))
-        return fail_heap_full(stock, bytes);
+    size_t page_size = pool->kind.page_size;
+    if (pool->use == SPAN_FOR_HEAP && heap_taken + bytes > address_pool_heap_limit(page_size))
+        return fail_heap_full(pool, bytes);
 
-    *data = range_tree_take(&stock->free, bytes, alignment);
+    *data = range_tree_take(&pool->free, bytes, alignment);
     if (!*data && may_grow) {
-        dtl_status status = grow(stock, bytes + alignment - page_size);
+        dtl_status status = grow(pool, bytes + alignment - page_size);
         if (status != DTL_OK)
             return status;
-        *data = range_tree_take(&stock->free, bytes, alignment);
+        *data = range_tree_take(&pool->free, bytes, alignment);
         if (!*data)
-            return alignment > page_size ? fail_heap_full(stock, bytes + alignment)
+            return alignment > page_size ? fail_heap_full(pool, bytes + alignment)
                                          : fail_malloc("the list of free pages");
         offered_for[segment_of(*data)->index] = bytes;
     }
     if (*data)
-        count_taken(stock, bytes);
+        count_taken(pool, bytes);
     return DTL_OK;
 }
 
@@ -260,7 +259,7 @@ dtl_status address_pool_take(enum span_use use, struct page_kind kind, size_t by
 {
     pthread_mutex_lock(&lock);
     dtl_status status =
-        take(find_stock(use, kind), bytes, max_size(alignment, kind.page_size), may_grow, data);
+        take(find_pool(use, kind), bytes, max_size(alignment, kind.page_size), may_grow, data);
     pthread_mutex_unlock(&lock);
     return status;
 }
@@ -268,13 +267,12 @@ dtl_status address_pool_take(enum span_use use, struct page_kind kind, size_t by
 void address_pool_give(const struct segment *segment, char *data, size_t bytes)
 {
     pthread_mutex_lock(&lock);
-    struct address_pool *stock = address_pool_of_segment[segment->index];
-    range_tree_add(&stock->free, data, bytes);
+    struct address_pool *pool = pool_of_segment[segment->index];
+    range_tree_add(&pool->free, data, bytes);
     size_t offered = offered_bytes[segment->index];
-    if (is_pinned_whole(stock) &&
-        range_tree_contain(&stock->free, segment->mapping.base, offered)) {
-        range_tree_remove(&stock->free, data);
-        stock->segment_bytes -= offered;
+    if (is_pinned_whole(pool) && range_tree_contain(&pool->free, segment->mapping.base, offered)) {
+        range_tree_remove(&pool->free, data);
+        pool->segment_bytes -= offered;
         segment_pages -= offered / segment->kind.page_size;
         segment_states[segment->index] = IDLE;
     }
@@ -320,20 +318,20 @@ bool address_pool_holds(const struct segment *segment, const char *data, size_t 
     pthread_mutex_lock(&lock);
     bool holds =
         (size_t)(data - segment->mapping.base) + bytes > address_pool_offered_bytes(segment) ||
-        range_tree_overlap(&address_pool_of_segment[segment->index]->free, data, bytes);
+        range_tree_overlap(&pool_of_segment[segment->index]->free, data, bytes);
     pthread_mutex_unlock(&lock);
     return holds;
 }
 
 dtl_status address_pool_fix(struct page_kind kind, size_t bytes)
 {
-    return add_segment(find_stock(SPAN_FOR_HEAP, kind), bytes);
+    return add_segment(find_pool(SPAN_FOR_HEAP, kind), bytes);
 }
 
 void address_pool_clear(void)
 {
-    while (address_pool_count > 0)
-        range_tree_clear(&stocks[--address_pool_count].free);
+    while (pool_count > 0)
+        range_tree_clear(&pools[--pool_count].free);
     heap_taken = ordinary_taken = segment_pages = 0;
     segments_destroy();
 }

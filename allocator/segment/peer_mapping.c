@@ -11,7 +11,7 @@
 #include <sys/vfs.h>
 #include <unistd.h>
 
-static bool is_file_of_handle(int path_file, const struct mapping_handle *handle)
+static bool matches_handle(int path_file, const struct mapping_handle *handle)
 {
     struct stat facts;
     return fstat(path_file, &facts) == 0 && S_ISREG(facts.st_mode) && facts.st_nlink == 0 &&
@@ -39,7 +39,7 @@ static dtl_status open_peer_file(const struct mapping_handle *handle, int *file)
     if (path_file < 0)
         return fail_to_open(handle);
     dtl_status status;
-    if (is_file_of_handle(path_file, handle)) {
+    if (matches_handle(path_file, handle)) {
         snprintf(path, sizeof path, "/proc/self/fd/%d", path_file);
         *file = open(path, O_RDWR | O_CLOEXEC);
         status = *file >= 0 ? DTL_OK : fail_to_open(handle);

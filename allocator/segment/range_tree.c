@@ -1,4 +1,4 @@
-/* A treap in address order, in which each node knows the longest range below it. */
+/* A treap in address order, in which each range knows the longest range below it. */
 #include "allocator/segment/range_tree.h"
 
 #include "util/compiler.h"
@@ -69,26 +69,26 @@ static void split(struct range *tree, uintptr_t address, struct range **low, str
     }
 }
 
-static void insert(struct range_tree *set, struct range *node, char *start, size_t bytes)
+static void insert(struct range_tree *set, struct range *range, char *start, size_t bytes)
 {
     struct range *low;
     struct range *high;
-    *node = (struct range){.bytes = bytes, .longest = bytes};
-    node->start = start;
+    *range = (struct range){.bytes = bytes, .longest = bytes};
+    range->start = start;
     split(set->root, (uintptr_t)start, &low, &high);
-    set->root = join(join(low, node), high);
+    set->root = join(join(low, range), high);
 }
 
-static struct range *without(struct range *tree, const struct range *node)
+static struct range *without(struct range *tree, const struct range *range)
 {
     if (!tree)
         return NULL;
-    if (tree == node)
+    if (tree == range)
         return join(tree->lower, tree->higher);
-    if (start_of(node) < start_of(tree))
-        tree->lower = without(tree->lower, node);
+    if (start_of(range) < start_of(tree))
+        tree->lower = without(tree->lower, range);
     else
-        tree->higher = without(tree->higher, node);
+        tree->higher = without(tree->higher, range);
     return updated(tree);
 }
 
@@ -132,56 +132,56 @@ void range_tree_add(struct range_tree *set, char *start, size_t bytes)
     if (bytes == 0)
         return;
     struct range *before = holding(set->root, (uintptr_t)start - 1, 1);
-    struct range *node = holding(set->root, (uintptr_t)start + bytes, 1);
-    if (node) {
-        set->root = without(set->root, node);
-        bytes += node->bytes;
+    struct range *range = holding(set->root, (uintptr_t)start + bytes, 1);
+    if (range) {
+        set->root = without(set->root, range);
+        bytes += range->bytes;
     }
     if (before) {
         set->root = without(set->root, before);
         start = before->start;
         bytes += before->bytes;
-        free(node);
-        node = before;
+        free(range);
+        range = before;
     }
-    if (!node)
-        node = malloc(sizeof *node);
-    if (node)
-        insert(set, node, start, bytes);
+    if (!range)
+        range = malloc(sizeof *range);
+    if (range)
+        insert(set, range, start, bytes);
 }
 
 char *range_tree_take(struct range_tree *set, size_t bytes, size_t alignment)
 {
-    struct range *node = lowest_fit(set->root, bytes, alignment);
-    if (!node)
+    struct range *range = lowest_fit(set->root, bytes, alignment);
+    if (!range)
         return NULL;
-    set->root = without(set->root, node);
-    size_t head = padding(node, alignment);
-    size_t tail = node->bytes - head - bytes;
-    char *taken = node->start + head;
+    set->root = without(set->root, range);
+    size_t head = padding(range, alignment);
+    size_t tail = range->bytes - head - bytes;
+    char *taken = range->start + head;
     if (tail)
-        insert(set, node, taken + bytes, tail);
+        insert(set, range, taken + bytes, tail);
     else
-        free(node);
+        free(range);
     range_tree_add(set, taken - head, head);
     return taken;
 }
 
 char *range_tree_take_whole(struct range_tree *set, size_t at_least, size_t *bytes)
 {
-    const struct range *node = lowest_fit(set->root, at_least, 1);
-    if (!node)
+    const struct range *range = lowest_fit(set->root, at_least, 1);
+    if (!range)
         return NULL;
-    *bytes = node->bytes;
-    return range_tree_take(set, node->bytes, 1);
+    *bytes = range->bytes;
+    return range_tree_take(set, range->bytes, 1);
 }
 
 void range_tree_remove(struct range_tree *set, const char *address)
 {
-    struct range *node = holding(set->root, (uintptr_t)address, 1);
-    if (node)
-        set->root = without(set->root, node);
-    free(node);
+    struct range *range = holding(set->root, (uintptr_t)address, 1);
+    if (range)
+        set->root = without(set->root, range);
+    free(range);
 }
 
 bool range_tree_overlap(const struct range_tree *set, const char *start, size_t bytes)
@@ -193,8 +193,8 @@ bool range_tree_contain(const struct range_tree *set, const char *start, size_t 
 {
     if (bytes == 0)
         return true;
-    const struct range *node = holding(set->root, (uintptr_t)start, 1);
-    return node && end_of(node) >= (uintptr_t)start + bytes;
+    const struct range *range = holding(set->root, (uintptr_t)start, 1);
+    return range && end_of(range) >= (uintptr_t)start + bytes;
 }
 
 void range_tree_clear(struct range_tree *set)

@@ -11,7 +11,7 @@
 
 struct slot {
     struct segment segment;
-    struct mapping tables;    /* holds the notes and the block map */
+    struct mapping tables;    /* holds the block map, the notes and the splits */
     pthread_rwlock_t punches; /* read-held during a punch, so that none straddles the pinning */
     atomic_bool pinned;
     _Atomic size_t kept_start, kept_end; /* enclose every free page that was not punched out */
@@ -59,14 +59,14 @@ static dtl_status map_tables(struct slot *slot)
     size_t words = segment->is_heap ? bytes / BLOCK_MAP_GRAIN : 0;
     size_t notes = segment->kind.pages == DTL_PAGES_SMALL ? 0 : bytes / segment->kind.page_size;
     size_t notes_offset = words * sizeof *segment->block_map;
-    size_t seams_offset = notes_offset + notes * sizeof *segment->notes;
-    size_t seams = words ? words + 1 : 0;
-    dtl_status status = mapping_create("dtl-notes", seams_offset + seams, false, &slot->tables);
+    size_t splits_offset = notes_offset + notes * sizeof *segment->notes;
+    size_t splits = words ? words + 1 : 0;
+    dtl_status status = mapping_create("dtl-notes", splits_offset + splits, false, &slot->tables);
     if (status != DTL_OK)
         return status;
     segment->block_map = words ? (void *)slot->tables.base : NULL;
     segment->notes = notes ? (void *)(slot->tables.base + notes_offset) : NULL;
-    segment->seams = seams ? (void *)(slot->tables.base + seams_offset) : NULL;
+    segment->splits = splits ? (void *)(slot->tables.base + splits_offset) : NULL;
     return DTL_OK;
 }
 

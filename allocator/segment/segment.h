@@ -30,7 +30,7 @@ struct segment {
     struct page_kind kind;
     struct page_note *notes;     /* NULL on small pages */
     _Atomic uint64_t *block_map; /* NULL unless is_heap */
-    _Atomic uint8_t *seams;      /* likewise; one for each edge of a grain: see seam.h */
+    _Atomic uint8_t *splits;     /* likewise; one for each grain's edge: see split_guard.h */
 };
 
 /* The segment that holds an address, or NULL. Takes no lock. */

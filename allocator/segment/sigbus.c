@@ -11,15 +11,15 @@
 enum { REPORT_WAIT_MS = 1000 };
 
 /* Records are reused and never freed, so the handler can walk them with no lock. */
-struct peer_mapping {
+struct watched_range {
     atomic_bool in_use;
     _Atomic uintptr_t base;
     _Atomic size_t bytes;
     _Atomic size_t page_size;
-    struct peer_mapping *next;
+    struct watched_range *next;
 };
 
-static struct peer_mapping *_Atomic peer_mappings;
+static struct watched_range *_Atomic watched_ranges;
 static struct sigaction earlier;
 static bool installed;
 
@@ -103,7 +103,7 @@ static bool describe(const void *fault, struct line *line)
         add_cause(line, segment->kind);
         return true;
     }
-    for (const struct peer_mapping *peer = peer_mappings; peer; peer = peer->next)
+    for (const struct watched_range *peer = watched_ranges; peer; peer = peer->next)
         if (address - peer->base < peer->bytes) {
             add_text(line, "the memory of another rank");
             add_cause(line, (struct page_kind){DTL_PAGES_HUGETLB, peer->page_size});
@@ -165,24 +165,24 @@ void sigbus_remove(void)
         installed = sigaction(SIGBUS, &earlier, NULL) != 0;
 }
 
-static struct peer_mapping *claim_record(void)
+static struct watched_range *claim_record(void)
 {
-    for (struct peer_mapping *peer = peer_mappings; peer; peer = peer->next)
+    for (struct watched_range *peer = watched_ranges; peer; peer = peer->next)
         if (!atomic_exchange(&peer->in_use, true))
             return peer;
-    struct peer_mapping *peer = calloc(1, sizeof *peer);
+    struct watched_range *peer = calloc(1, sizeof *peer);
     if (!peer)
         return NULL;
     peer->in_use = true;
-    peer->next = peer_mappings;
-    while (!atomic_compare_exchange_weak(&peer_mappings, &peer->next, peer))
+    peer->next = watched_ranges;
+    while (!atomic_compare_exchange_weak(&watched_ranges, &peer->next, peer))
         continue;
     return peer;
 }
 
 void sigbus_watch_peer(const char *base, size_t bytes, size_t page_size)
 {
-    struct peer_mapping *peer = claim_record();
+    struct watched_range *peer = claim_record();
     if (!peer)
         return;
     peer->base = (uintptr_t)base;
@@ -192,7 +192,7 @@ void sigbus_watch_peer(const char *base, size_t bytes, size_t page_size)
 
 void sigbus_forget_peer(const char *base)
 {
-    for (struct peer_mapping *peer = peer_mappings; peer; peer = peer->next)
+    for (struct watched_range *peer = watched_ranges; peer; peer = peer->next)
         if (peer->base == (uintptr_t)base) {
             peer->bytes = 0;
             peer->base = 0;

@@ -6,7 +6,7 @@ FUZZ := $(BUILD)/test/fuzz
 FUZZ_CC ?= clang
 FUZZ_SECONDS ?= 10
 
-$(FUZZ)/settings: test/fuzz/settings.c $(wildcard runtime/settings*) allocator/allocator.h \
+$(FUZZ)/settings: test/fuzz/settings.c $(wildcard runtime/settings*) allocator/settings.h \
     comm/base/settings.h $(wildcard util/*.[ch])
 	$(call say,CC) $(FUZZ_CC) $(SOURCE_FLAGS) $(WARNINGS) -O1 -g \
 	    -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all $(filter %.c,$^) -o $@

@@ -39,7 +39,7 @@ static int start_arena(size_t heap_bytes)
     return MALLOCX_ARENA(arena) | MALLOCX_TCACHE_NONE | MALLOCX_ALIGN(BLOCK_MAP_GRAIN);
 }
 
-/* Whether node_pages would hand out the grain at `wanted`. It has a single run. */
+/* Whether numa_extents would hand out the grain at `wanted`. It has a single run. */
 static bool is_on_offer(const char *wanted)
 {
     char *grains[HUGE_PAGE / BLOCK_MAP_GRAIN];

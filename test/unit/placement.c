@@ -1,4 +1,4 @@
-/* NUMA nodes and policies, as far as a machine of one node can show. test/numa has the rest. */
+/* NUMA nodes and policies, as far as a machine with one can show. test/numa has the rest. */
 #include "allocator/array_pages.h"
 #include "allocator/os/topology.h"
 #include "test/support/allocator_test.h"
@@ -12,7 +12,7 @@
 
 static const dtl_placement policies[] = {DTL_PLACE_INTERLEAVE, DTL_PLACE_BLOCK, DTL_PLACE_LOCAL};
 
-/* Two packages of two nodes of two CPUs. Node 2 has no memory and node 0 is not allowed. */
+/* Two packages of two NUMA nodes of two CPUs. Number 2 has no memory and 0 is not allowed. */
 static void describe_machine(const char *path)
 {
     hwloc_topology_t machine;
@@ -47,7 +47,7 @@ static void start_on_the_described_machine(void)
         assert_ok(span_alloc(8 * MIB, &(dtl_alloc_options){.placement = policies[i]}, &span));
 }
 
-static void only_allowed_nodes_with_memory_are_used(void **state)
+static void only_allowed_numa_nodes_with_memory_are_used(void **state)
 {
     (void)state;
     assert_string_equal(pass_in_child(start_on_the_described_machine).messages, "");
@@ -103,7 +103,7 @@ static void a_refused_mbind_warns_once(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        allocator_test(only_allowed_nodes_with_memory_are_used),
+        allocator_test(only_allowed_numa_nodes_with_memory_are_used),
         allocator_test(a_policy_touches_nothing_and_ends_with_its_span),
         allocator_test(a_refused_mbind_warns_once),
     };

@@ -43,15 +43,15 @@ static void advise_on_empty_pool(struct survey *survey, const struct pool_survey
 static void advise_on_empty_nodes(struct survey *survey, const struct pool_survey *pool)
 {
     size_t most = 0;
-    for (unsigned node = 0; node < topology_numa_count(); node++)
-        most = max_size(most, pool->free_on_node[node]);
-    /* None anywhere: the pool's pages are made on demand, or lie on nodes that are not ours. */
+    for (unsigned numa = 0; numa < topology_numa_count(); numa++)
+        most = max_size(most, pool->free_on_numa[numa]);
+    /* None anywhere: the pool's pages are made on demand, or lie on others' NUMA nodes. */
     if (most == 0)
         most = pool->pages.free;
-    for (unsigned node = 0; most > 0 && node < topology_numa_count(); node++) {
-        if (pool->free_on_node[node] > 0)
+    for (unsigned numa = 0; most > 0 && numa < topology_numa_count(); numa++) {
+        if (pool->free_on_numa[numa] > 0)
             continue;
-        unsigned number = topology_numa(node)->number;
+        unsigned number = topology_numa(numa)->number;
         char command[sizeof survey->advice->command];
         snprintf(command, sizeof command,
                  "echo %zu | sudo tee "
@@ -87,7 +87,7 @@ static void advise_on_placement(struct survey *survey)
 {
     if (topology_numa_count() == 1)
         return;
-    if (survey->binding.node_count == 1)
+    if (survey->binding.numa_count == 1)
         advise(survey, "mpiexec --bind-to none PROGRAM",
                "This process may run on only one NUMA node of %u, so first touch puts every page "
                "there. That is right only with a rank for each node.",

@@ -26,12 +26,12 @@ static void print_topology(const struct survey *survey)
     json_boolean("numa_balancing", survey->numa_balancing);
     json_begin_array("nodes");
     for (unsigned index = 0; index < topology_numa_count(); index++) {
-        const struct numa_node *node = topology_numa(index);
+        const struct numa_node *numa = topology_numa(index);
         json_begin_object(NULL);
-        json_size("number", node->number);
-        json_size("bytes", node->bytes);
-        json_string("cpus", node->cpus);
-        json_boolean("in_binding", survey->binding.on_node[index]);
+        json_size("number", numa->number);
+        json_size("bytes", numa->bytes);
+        json_string("cpus", numa->cpus);
+        json_boolean("in_binding", survey->binding.on_numa[index]);
         json_end_object();
     }
     json_end_array();
@@ -48,7 +48,7 @@ static void print_pool(const struct pool_survey *pool)
     json_size("available", pool->pages.available);
     json_begin_array("free_on_nodes");
     for (unsigned index = 0; index < topology_numa_count(); index++)
-        json_size(NULL, pool->free_on_node[index]);
+        json_size(NULL, pool->free_on_numa[index]);
     json_end_array();
     json_string("mount", pool->mount);
     json_size("cgroup_limit_bytes", pool->cgroup.limit);

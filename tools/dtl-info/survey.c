@@ -44,8 +44,8 @@ static void survey_pools(struct survey *survey)
         pool->pages = hugetlb_pool(sizes[i]);
         pool->mount = hugetlb_mount(sizes[i]);
         pool->cgroup = cgroup_hugetlb_room(sizes[i]);
-        for (unsigned node = 0; node < topology_numa_count(); node++)
-            pool->free_on_node[node] = hugetlb_free_on_numa(sizes[i], topology_numa(node)->number);
+        for (unsigned numa = 0; numa < topology_numa_count(); numa++)
+            pool->free_on_numa[numa] = hugetlb_free_on_numa(sizes[i], topology_numa(numa)->number);
     }
 }
 

@@ -16,7 +16,7 @@ enum { POLICY_COUNT = 4, MAX_SETTINGS = 32, MAX_ADVICE = 16 };
 struct pool_survey {
     size_t page_size;
     struct hugetlb_pool pages;
-    size_t free_on_node[TOPOLOGY_MAX_NUMA]; /* by the topology's index */
+    size_t free_on_numa[TOPOLOGY_MAX_NUMA]; /* by the topology's index */
     const char *mount;                      /* NULL: reached through memfd_create */
     struct cgroup_room cgroup;
 };
@@ -47,7 +47,7 @@ struct network_survey {
     struct probe_report report;
 };
 
-/* The NUMA nodes and transparent huge pages are in topology.h and backing.h. */
+/* The NUMA nodes and transparent huge pages are in topology.h and page_kind.h. */
 struct survey {
     struct mpi_library mpi;
     struct network_survey network;

@@ -34,14 +34,14 @@ static void print_topology(const struct survey *survey)
 {
     printf("\nTopology\n");
     for (unsigned index = 0; index < topology_numa_count(); index++) {
-        const struct numa_node *node = topology_numa(index);
-        printf("  NUMA node %u: %s, CPUs %s\n", node->number, SIZE_TEXT(node->bytes),
-               node->cpus[0] ? node->cpus : "none");
+        const struct numa_node *numa = topology_numa(index);
+        printf("  NUMA node %u: %s, CPUs %s\n", numa->number, SIZE_TEXT(numa->bytes),
+               numa->cpus[0] ? numa->cpus : "none");
     }
     const struct cpu_binding *binding = &survey->binding;
     printf("  This process may use %s, and %u CPU%s on %u NUMA node%s\n",
            SIZE_TEXT(survey->memory_bytes), binding->cpus, plural(binding->cpus),
-           binding->node_count, plural(binding->node_count));
+           binding->numa_count, plural(binding->numa_count));
 }
 
 static void print_pool(const struct pool_survey *pool)
@@ -53,7 +53,7 @@ static void print_pool(const struct pool_survey *pool)
     if (pool->pages.total > 0 && topology_numa_count() > 1)
         for (unsigned index = 0; index < topology_numa_count(); index++)
             printf("    NUMA node %u: %zu free\n", topology_numa(index)->number,
-                   pool->free_on_node[index]);
+                   pool->free_on_numa[index]);
     if (pool->cgroup.limit != SIZE_MAX)
         printf("    cgroup: %s available of %s\n", SIZE_TEXT(pool->cgroup.available),
                SIZE_TEXT(pool->cgroup.limit));
