@@ -6,6 +6,7 @@
 #define ALLOCATOR_HEAP_BLOCK_MAP_H
 
 #include "allocator/segment/segment.h"
+#include "util/assert.h"
 
 #include <string.h>
 
@@ -70,6 +71,7 @@ static inline bool block_starts_at(struct block_entry entry, const void *data)
 
 static inline _Atomic uint64_t *block_word(const struct segment *segment, const void *data)
 {
+    ASSERT(segment->is_heap && segment == segment_of(data));
     return &segment
                 ->block_map[(size_t)((const char *)data - segment->mapping.base) / BLOCK_MAP_GRAIN];
 }

@@ -4,6 +4,7 @@
 #include "allocator/heap/numa_extents.h"
 #include "allocator/heap/split_guard.h"
 #include "allocator/os/topology.h"
+#include "util/assert.h"
 #include "util/error.h"
 
 #include <jemalloc/jemalloc.h>
@@ -126,6 +127,7 @@ static int find_metadata_hooks(struct arena *arena)
  */
 static int set_up(struct arena *arena)
 {
+    ASSERT_LOCKED(&creation_lock);
     size_t id_bytes = sizeof arena->unready_id;
     int error =
         arena->unready_id ? 0 : mallctl("arenas.create", &arena->unready_id, &id_bytes, NULL, 0);

@@ -4,6 +4,7 @@
 #include "allocator/pages/collapse.h"
 #include "allocator/pages/span_supply.h"
 #include "allocator/segment/range_tree.h"
+#include "util/assert.h"
 
 #include <pthread.h>
 
@@ -32,6 +33,7 @@ static void make_locks(void)
 
 static struct numa_extents *lock_extents(unsigned numa)
 {
+    ASSERT(numa < topology_numa_count());
     pthread_once(&locks_made, make_locks);
     pthread_mutex_lock(&extents_of_numa[numa].lock);
     return &extents_of_numa[numa];
@@ -94,12 +96,16 @@ static size_t bytes_held_by(const struct numa_extents *extents, const char *data
 
 static void add_free(struct numa_extents *extents, char *data, size_t bytes)
 {
+    ASSERT_LOCKED(&extents->lock);
+    ASSERT_ALIGNED((uintptr_t)data | bytes, BLOCK_MAP_GRAIN);
     extents->idle_bytes += bytes_held_by(extents, data, bytes);
     range_tree_add(&extents->free, data, bytes);
 }
 
 static char *take_free(struct numa_extents *extents, size_t bytes, size_t alignment)
 {
+    ASSERT_LOCKED(&extents->lock);
+    ASSERT_ALIGNED(bytes, BLOCK_MAP_GRAIN);
     char *data = range_tree_take(&extents->free, bytes, alignment);
     if (data)
         extents->idle_bytes -= min_size(extents->idle_bytes, bytes_held_by(extents, data, bytes));
@@ -156,6 +162,7 @@ static void release_pages(char *start, size_t bytes, size_t least, struct range_
 
 static void trim(struct numa_extents *extents, size_t least)
 {
+    ASSERT_LOCKED(&extents->lock);
     struct range_tree ends = {0};
     char *start;
     size_t bytes;

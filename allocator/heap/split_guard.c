@@ -1,11 +1,13 @@
 #include "allocator/heap/split_guard.h"
 
 #include "allocator/segment/segment.h"
+#include "util/assert.h"
 
 enum { NO_SPLIT, SPLIT, SPLIT_KEEPING_GRAIN };
 
 static _Atomic uint8_t *state_at(const void *address)
 {
+    ASSERT_ALIGNED(address, BLOCK_MAP_GRAIN);
     const struct segment *segment = segment_of(address);
     size_t offset = (size_t)((const char *)address - segment->mapping.base);
     return &segment->splits[offset / BLOCK_MAP_GRAIN];

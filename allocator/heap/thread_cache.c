@@ -1,5 +1,6 @@
 #include "allocator/heap/thread_cache.h"
 
+#include "util/assert.h"
 #include "util/backoff.h"
 
 #include <linux/membarrier.h>
@@ -136,6 +137,8 @@ void thread_cache_record(unsigned numa, const void *data, size_t bytes)
 
 dtl_status thread_cache_fill(struct thread_cache *cache, size_t bytes)
 {
+    ASSERT(cache->entered && cache->open);
+    ASSERT(thread_cache_stack(cache, bytes)->count == 0);
     struct block_stack *stack = thread_cache_stack(cache, bytes);
     uint32_t wanted = stack->depth / 2;
     uintptr_t recorded_grain = 0;
@@ -157,6 +160,7 @@ dtl_status thread_cache_fill(struct thread_cache *cache, size_t bytes)
 
 void thread_cache_make_room(struct thread_cache *cache, unsigned size_class)
 {
+    ASSERT(cache->entered && cache->open);
     struct block_stack *stack = &cache->stacks[size_class];
     if (stack->count < stack->depth)
         return;

@@ -4,6 +4,7 @@
 #include "allocator/os/mapping.h"
 #include "allocator/os/sysfs.h"
 #include "allocator/os/topology.h"
+#include "util/assert.h"
 #include "util/error.h"
 #include "util/size_text.h"
 
@@ -158,6 +159,7 @@ dtl_status hugetlb_file_create(const char *name, size_t page_size, int *file)
 /* The reservation of a shared mapping belongs to the file, and outlives the mapping. */
 dtl_status hugetlb_reserve(int file, size_t offset, size_t bytes, size_t page_size)
 {
+    ASSERT_ALIGNED(offset | bytes, page_size);
     void *passing = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, file, (off_t)offset);
     if (passing != MAP_FAILED) {
         munmap(passing, bytes);

@@ -1,6 +1,7 @@
 #include "allocator/os/pagemap.h"
 
 #include "allocator/os/mapping.h"
+#include "util/assert.h"
 
 #include <fcntl.h>
 #include <unistd.h>
@@ -20,6 +21,7 @@ void pagemap_close(int pagemap)
 
 void pagemap_read(int pagemap, const char *start, size_t pages, bool unknown, bool *mapped)
 {
+    ASSERT(pages <= PAGE_BATCH);
     uint64_t entries[PAGE_BATCH];
     size_t bytes = pages * sizeof *entries;
     off_t offset = (off_t)((uintptr_t)start / small_page_size() * sizeof *entries);

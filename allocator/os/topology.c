@@ -1,5 +1,6 @@
 #include "allocator/os/topology.h"
 
+#include "util/assert.h"
 #include "util/error.h"
 
 #include <hwloc.h>
@@ -156,6 +157,7 @@ static bool set_policy(void *data, size_t bytes, hwloc_const_nodeset_t set,
 /* Without HWLOC_MEMBIND_STRICT a full NUMA node spills to the next, and the process lives. */
 bool topology_prefer(void *data, size_t bytes, unsigned index)
 {
+    ASSERT(index < numa_count);
     return set_policy(data, bytes, objects[index]->nodeset, HWLOC_MEMBIND_BIND);
 }
 

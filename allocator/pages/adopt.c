@@ -8,6 +8,7 @@
 #include "allocator/pages/span_supply.h"
 #include "allocator/segment/punch_log.h"
 #include "allocator/settings.h"
+#include "util/assert.h"
 #include "util/error.h"
 #include "util/log.h"
 #include "util/size_text.h"
@@ -42,6 +43,7 @@ static sigset_t block_signals(void)
 
 static dtl_status switch_to_file(const struct span *span)
 {
+    ASSERT_ALIGNED((uintptr_t)span->data | span->segment_offset | span->bytes, small_page_size());
     int file = segment_file(span->segment);
     sigset_t signals = block_signals();
     dtl_status status = adopt_copy_save(span->data, span->bytes, file, span->segment_offset);
@@ -80,6 +82,7 @@ static dtl_status check_range(const char *data, size_t bytes)
 
 static dtl_status adopt(char *data, size_t bytes, struct adoption *adoption)
 {
+    ASSERT_LOCKED(&lock);
     /* A huge page can be mapped only where address and file offset agree modulo its size. */
     size_t lead = (uintptr_t)data % max_size(page_kind_thp()->page_size, small_page_size());
     struct span_request request = {
@@ -175,6 +178,7 @@ static bool switch_to_copy(const struct span *span, char *copy)
 
 static void undo(struct adoption **link)
 {
+    ASSERT_LOCKED(&lock);
     struct adoption *adoption = *link;
     *link = adoption->next;
     /* Loses nothing of a shared mapping, and tells MPI's registration cache that the pages go. */

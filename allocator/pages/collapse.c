@@ -2,6 +2,7 @@
 
 #include "allocator/os/topology.h"
 #include "allocator/pages/residency.h"
+#include "util/assert.h"
 #include "util/backoff.h"
 #include "util/error.h"
 #include "util/log.h"
@@ -56,6 +57,7 @@ static bool is_pending(const struct segment *segment, size_t page)
 
 static void set_tries(const struct segment *segment, size_t page, uint8_t tries)
 {
+    ASSERT(page < segment->mapping.bytes / segment->kind.page_size);
     bool was_pending = atomic_exchange(&segment->notes[page].collapse_tries, tries) != 0;
     if (tries && !was_pending)
         pending_pages++;

@@ -2,6 +2,7 @@
 
 #include "allocator/os/topology.h"
 #include "allocator/settings.h"
+#include "util/assert.h"
 #include "util/log.h"
 
 #include <stdlib.h>
@@ -37,6 +38,7 @@ static bool set_file_policy(int file, size_t offset, size_t bytes, unsigned numa
 
 static bool set_policy(const struct span *span, size_t offset, size_t bytes, unsigned numa)
 {
+    ASSERT_ALIGNED((span->segment_offset + offset) | bytes, span->page_size);
     if (file_keeps_policy(span))
         return set_file_policy(segment_file(span->segment), span->segment_offset + offset, bytes,
                                numa);

@@ -2,6 +2,7 @@
 
 #include "allocator/os/pagemap.h"
 #include "allocator/os/topology.h"
+#include "util/assert.h"
 #include "util/error.h"
 
 #include <errno.h>
@@ -113,6 +114,7 @@ static void count_run(void *context, char *start, size_t bytes)
     int numbers[PAGE_BATCH];
     size_t count = 0;
     for (; bytes > 0; count++) {
+        ASSERT(count < PAGE_BATCH);
         pages[count] = start;
         lengths[count] = min_size(bytes, page - (uintptr_t)start % page);
         start += lengths[count];

@@ -4,6 +4,7 @@
 #include "allocator/os/hugetlb.h"
 #include "allocator/segment/range_tree.h"
 #include "allocator/settings.h"
+#include "util/assert.h"
 #include "util/error.h"
 #include "util/log.h"
 #include "util/size_text.h"
@@ -49,6 +50,7 @@ static struct address_pool *find_pool(enum span_use use, struct page_kind kind)
         if (pool->use == use && pool->kind.pages == kind.pages &&
             pool->kind.page_size == kind.page_size)
             return pool;
+    ASSERT(pool_count < COUNT_OF(pools));
     pools[pool_count] = (struct address_pool){.use = use, .kind = kind};
     return &pools[pool_count++];
 }
@@ -195,6 +197,7 @@ static dtl_status grow_pinned(struct address_pool *pool, size_t needed)
 
 static dtl_status grow(struct address_pool *pool, size_t needed)
 {
+    ASSERT_LOCKED(&lock);
     size_t page_size = pool->kind.page_size;
     if (is_pinned_whole(pool))
         return grow_pinned(pool, needed);
@@ -234,6 +237,8 @@ static void count_taken(const struct address_pool *pool, size_t bytes)
 static dtl_status take(struct address_pool *pool, size_t bytes, size_t alignment, bool may_grow,
                        char **data)
 {
+    ASSERT_LOCKED(&lock);
+    ASSERT_ALIGNED(bytes, pool->kind.page_size);
     size_t page_size = pool->kind.page_size;
     if (pool->use == SPAN_FOR_HEAP && heap_taken + bytes > address_pool_heap_limit(page_size))
         return fail_heap_full(pool, bytes);
@@ -266,6 +271,8 @@ dtl_status address_pool_take(enum span_use use, struct page_kind kind, size_t by
 
 void address_pool_give(const struct segment *segment, char *data, size_t bytes)
 {
+    ASSERT_ALIGNED((uintptr_t)data | bytes, segment->kind.page_size);
+    ASSERT((size_t)(data - segment->mapping.base) + bytes <= address_pool_offered_bytes(segment));
     pthread_mutex_lock(&lock);
     struct address_pool *pool = pool_of_segment[segment->index];
     range_tree_add(&pool->free, data, bytes);
@@ -302,6 +309,7 @@ bool address_pool_seize_idle(const struct segment *segment)
 
 void address_pool_return_idle(const struct segment *segment)
 {
+    ASSERT(segment_states[segment->index] == SEIZED);
     segment_states[segment->index] = IDLE;
 }
 

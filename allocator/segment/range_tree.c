@@ -1,6 +1,7 @@
 /* A treap in address order, in which each range knows the longest range below it. */
 #include "allocator/segment/range_tree.h"
 
+#include "util/assert.h"
 #include "util/compiler.h"
 
 #include <stdint.h>
@@ -131,6 +132,7 @@ void range_tree_add(struct range_tree *set, char *start, size_t bytes)
 {
     if (bytes == 0)
         return;
+    ASSERT(!range_tree_overlap(set, start, bytes));
     struct range *before = holding(set->root, (uintptr_t)start - 1, 1);
     struct range *range = holding(set->root, (uintptr_t)start + bytes, 1);
     if (range) {

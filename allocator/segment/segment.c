@@ -2,6 +2,7 @@
 
 #include "allocator/os/hugetlb.h"
 #include "allocator/segment/punch_log.h"
+#include "util/assert.h"
 #include "util/error.h"
 
 #include <pthread.h>
@@ -137,6 +138,8 @@ void segment_note_resident(const struct segment *segment, size_t bytes)
 
 static bool punch(const struct segment *segment, size_t offset, size_t bytes, bool reserved)
 {
+    ASSERT_ALIGNED(offset | bytes, segment->kind.page_size);
+    ASSERT(offset + bytes <= segment->mapping.bytes);
     int file = segment_file(segment);
     if (reserved && file >= 0)
         hugetlb_unreserve(file, offset, bytes, segment->kind.page_size);
