@@ -27,7 +27,7 @@ static void check(const struct collective *c, size_t dest_bytes, size_t source_b
 /* MPI counts in ints. */
 static bool suits_mpi(const struct collective *c, size_t bytes)
 {
-    return !c->group->board && bytes > 0 && bytes <= INT_MAX;
+    return !c->group->slots && bytes > 0 && bytes <= INT_MAX;
 }
 
 /* Members start with themselves, so that they do not all read from the same one at once. */
@@ -48,7 +48,7 @@ static void pull(const struct collective *c, size_t dest_offset, size_t source_o
 /* After this, every member may reuse its source. */
 static int finish(const struct collective *c)
 {
-    if (!c->group->board)
+    if (!c->group->slots)
         order_quiet(c->call);
     group_sync(c->call, c->group);
     return 0;

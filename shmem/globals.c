@@ -1,9 +1,7 @@
 #include "shmem/globals.h"
 
-#include "shmem/group.h"
-#include "shmem/region.h"
-
 #include <link.h>
+#include <stdint.h>
 #include <unistd.h>
 
 static struct {
@@ -34,28 +32,11 @@ static uintptr_t past_relro(uintptr_t start, uintptr_t end)
     return start;
 }
 
-static void require_same_everywhere(const char *call, size_t bytes)
-{
-    if (!group_agrees(call, world, bytes))
-        die(call, "the PEs' global variables differ in size; run the same executable on every PE");
-}
-
-static void share_pages(const char *call, uintptr_t start, size_t bytes)
-{
-    require_same_everywhere(call, bytes);
-    /* NOLINTNEXTLINE(performance-no-int-to-ptr): the loader gives addresses as integers. */
-    char *base = (char *)(executable.load_address + start);
-    dtl_array *array;
-    require_dtl(call, dtl_adopt(base, bytes, &array));
-    require_dtl(call, dtl_commit(array));
-    region_add(call, array, base, bytes);
-}
-
-void globals_start(const char *call)
+void globals_for_each_run(const char *call, globals_visitor *visit)
 {
     dl_iterate_phdr(note_executable, NULL);
     uintptr_t page_mask = (uintptr_t)sysconf(_SC_PAGESIZE) - 1;
-    uintptr_t shared_up_to = 0;
+    uintptr_t visited_up_to = 0;
 
     /* Some linkers and code models make several writable segments. They come in address order. */
     for (size_t i = 0; i < executable.header_count; i++) {
@@ -66,12 +47,13 @@ void globals_start(const char *call)
         uintptr_t start = past_relro(header->p_vaddr, end);
         if (start >= end)
             continue;
-        start = start < shared_up_to ? shared_up_to : start & ~page_mask;
-        shared_up_to = (end + page_mask) & ~page_mask;
-        if (start < shared_up_to)
-            share_pages(call, start, shared_up_to - start);
+        start = start < visited_up_to ? visited_up_to : start & ~page_mask;
+        visited_up_to = (end + page_mask) & ~page_mask;
+        /* NOLINTNEXTLINE(performance-no-int-to-ptr): the loader gives addresses as integers. */
+        char *base = (char *)(executable.load_address + start);
+        if (start < visited_up_to)
+            visit(call, base, visited_up_to - start);
     }
-    require_same_everywhere(call, 0); /* meets a PE that has one more segment */
 }
 
 bool globals_are_constant(const void *address, size_t bytes)

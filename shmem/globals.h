@@ -5,8 +5,10 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-/* Collective. Makes a region of each run of the executable's writable pages. */
-void globals_start(const char *call);
+typedef void globals_visitor(const char *call, char *base, size_t bytes);
+
+/* Visits each run of the executable's writable pages. It must precede globals_are_constant. */
+void globals_for_each_run(const char *call, globals_visitor *visit);
 
 /* Whether a range is read-only in the executable's file, and so holds the same on every PE. */
 bool globals_are_constant(const void *address, size_t bytes);

@@ -8,11 +8,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* One member writes it and all read it. It has a pair of cache lines, which are fetched together.
- */
-struct seat {
-    _Alignas(128) _Atomic uint64_t meetings;
-    uint64_t values[2]; /* by the meeting's parity: a member is at most one meeting ahead */
+/* One member writes it and all read it. It has a pair of cache lines, fetched together. */
+struct slot {
+    _Alignas(128) _Atomic uint64_t barriers;
+    uint64_t values[2]; /* by the barrier's parity: a member is at most one barrier ahead */
 };
 
 struct group *world;
@@ -38,65 +37,65 @@ void await_mpi(const char *call, int code, MPI_Request *request)
     require_mpi(call, wait.code);
 }
 
-struct meeting {
+struct barrier {
     const struct group *group;
     int arrived; /* members below this one have been seen */
 };
 
 static int all_arrived(void *context)
 {
-    struct meeting *meeting = context;
-    const struct group *group = meeting->group;
-    for (; meeting->arrived < group->size; meeting->arrived++) {
-        const struct seat *seat = &group->board[meeting->arrived];
-        if (atomic_load_explicit(&seat->meetings, memory_order_acquire) < group->meetings)
+    struct barrier *barrier = context;
+    const struct group *group = barrier->group;
+    for (; barrier->arrived < group->size; barrier->arrived++) {
+        const struct slot *slot = &group->slots[barrier->arrived];
+        if (atomic_load_explicit(&slot->barriers, memory_order_acquire) < group->barriers)
             return false;
     }
     return true;
 }
 
-static void meet(const char *call, struct group *group, uint64_t value)
+static void shm_barrier(const char *call, struct group *group, uint64_t value)
 {
-    struct seat *seat = &group->board[group->me];
-    seat->values[++group->meetings % 2] = value;
+    struct slot *slot = &group->slots[group->me];
+    slot->values[++group->barriers % 2] = value;
     /* Pairs with the load in all_arrived. */
-    atomic_store_explicit(&seat->meetings, group->meetings, memory_order_release);
-    struct meeting meeting = {group, 0};
-    if (!all_arrived(&meeting))
-        order_wait(call, all_arrived, &meeting);
+    atomic_store_explicit(&slot->barriers, group->barriers, memory_order_release);
+    struct barrier barrier = {group, 0};
+    if (!all_arrived(&barrier))
+        order_wait(call, all_arrived, &barrier);
 }
 
 static uint64_t value_brought(const struct group *group, int member)
 {
-    return group->board[member].values[group->meetings % 2];
+    return group->slots[member].values[group->barriers % 2];
 }
 
 void group_sync(const char *call, struct group *group)
 {
     MPI_Request request;
-    if (group->board)
-        meet(call, group, 0);
+    if (group->slots)
+        shm_barrier(call, group, 0);
     else
         await_mpi(call, MPI_Ibarrier(group->comm, &request), &request);
 }
 
 void group_gather(const char *call, struct group *group, uint64_t value, uint64_t *values)
 {
-    if (!group->board) {
+    if (!group->slots) {
         MPI_Request request;
         int code =
             MPI_Iallgather(&value, 1, MPI_UINT64_T, values, 1, MPI_UINT64_T, group->comm, &request);
         await_mpi(call, code, &request);
         return;
     }
-    meet(call, group, value);
+    shm_barrier(call, group, value);
     for (int member = 0; member < group->size; member++)
         values[member] = value_brought(group, member);
 }
 
 bool group_agrees(const char *call, struct group *group, uint64_t value)
 {
-    if (!group->board) {
+    if (!group->slots) {
         uint64_t bits[2] = {value, ~value}; /* those set anywhere, and those clear anywhere */
         MPI_Request request;
         int code =
@@ -104,7 +103,7 @@ bool group_agrees(const char *call, struct group *group, uint64_t value)
         await_mpi(call, code, &request);
         return (bits[0] & bits[1]) == 0;
     }
-    meet(call, group, value);
+    shm_barrier(call, group, value);
     for (int member = 0; member < group->size; member++)
         if (value_brought(group, member) != value)
             return false;
@@ -116,31 +115,31 @@ static bool shares_memory(int pe)
     return pe == job.pe || dtl_shares_memory(pe);
 }
 
-/* The first member keeps the board in its DTL heap, if every member can map it there. */
-static void set_up_board(const char *call, struct group *group)
+/* The first member keeps the slots in its DTL heap, if every member can map them there. */
+static void set_up_slots(const char *call, struct group *group)
 {
     bool together = true;
     for (int member = 0; member < group->size; member++)
         together = together && shares_memory(group->pes[member]);
 
-    void *board = NULL;
+    void *slots = NULL;
     dtl_gptr at = DTL_GPTR_NULL;
     if (together && group->me == 0) {
-        size_t bytes = (size_t)group->size * sizeof(struct seat);
-        require_dtl(call, dtl_heap_alloc_aligned(bytes, _Alignof(struct seat), &board));
-        memset(board, 0, bytes);
+        size_t bytes = (size_t)group->size * sizeof(struct slot);
+        require_dtl(call, dtl_heap_alloc_aligned(bytes, _Alignof(struct slot), &slots));
+        memset(slots, 0, bytes);
         if (group->size > 1)
-            require_dtl(call, dtl_gptr_of(board, &at));
+            require_dtl(call, dtl_gptr_of(slots, &at));
     }
     MPI_Request request;
     await_mpi(call, MPI_Ibcast(&at, sizeof at, MPI_BYTE, 0, group->comm, &request), &request);
     if (group->me != 0)
-        board = dtl_direct(at);
+        slots = dtl_direct(at);
 
-    if (group_agrees(call, group, board != NULL))
-        group->board = board;
+    if (group_agrees(call, group, slots != NULL))
+        group->slots = slots;
     else if (group->me == 0)
-        require_dtl(call, dtl_heap_free(board));
+        require_dtl(call, dtl_heap_free(slots));
 }
 
 static struct group *new_group(const char *call, int size)
@@ -154,7 +153,7 @@ static void finish_opening(const char *call, struct group *group)
 {
     group->me = group_member_of_pe(group, job.pe);
     require_mpi(call, MPI_Comm_set_errhandler(group->comm, MPI_ERRORS_RETURN));
-    set_up_board(call, group);
+    set_up_slots(call, group);
 }
 
 void group_open_world(const char *call)
@@ -214,12 +213,12 @@ struct group *group_open(const char *call, const struct group *parent, struct tr
 
 void group_close(const char *call, struct group *group)
 {
-    if (group->board) {
-        /* Through MPI, since this is to learn that nobody reads the board any more. */
+    if (group->slots) {
+        /* Through MPI, since this is to learn that nobody reads the slots any more. */
         MPI_Request request;
         await_mpi(call, MPI_Ibarrier(group->comm, &request), &request);
         if (group->me == 0)
-            require_dtl(call, dtl_heap_free(group->board));
+            require_dtl(call, dtl_heap_free(group->slots));
     }
     group_abandon(group);
 }

@@ -1,7 +1,7 @@
 /*
  * A group is the PEs of a team or an active set, and what they need to run collectives: an MPI
- * communicator and, if they all share memory, a board on which they meet without MPI. The calls
- * here are collective over the group unless they say otherwise.
+ * communicator and, if they all share memory, slots through which they synchronise without MPI. The
+ * calls here are collective over the group unless they say otherwise.
  */
 #ifndef SHMEM_GROUP_H
 #define SHMEM_GROUP_H
@@ -14,8 +14,8 @@ struct group {
     int size;
     int me;
     MPI_Comm comm;
-    struct seat *board; /* a seat for each member, or NULL */
-    uint64_t meetings;  /* held on the board so far */
+    struct slot *slots; /* one for each member, or NULL */
+    uint64_t barriers;  /* held through the slots so far */
     int pes[];          /* each member's number in the world; rising or falling */
 };
 
@@ -42,7 +42,7 @@ struct group *group_open(const char *call, const struct group *parent, struct tr
 
 void group_close(const char *call, struct group *group);
 
-/* Local: leaves the board to dtl_finalize, so the order of groups does not matter. */
+/* Local: leaves the slots to dtl_finalize, so the order of groups does not matter. */
 void group_abandon(struct group *group);
 
 /* Local. These give -1 for a non-member. */

@@ -107,7 +107,7 @@ static void *take(const char *call, size_t bytes, size_t alignment)
 {
     if (bytes > TOO_LARGE || alignment > TOO_LARGE)
         return NULL;
-    bytes = round_up(bytes, BLOCK_UNIT);
+    bytes = round_up(bytes, TLSF_UNIT);
     if (alignment > HUGE_PAGE)
         return take_from_new_chunk(call, bytes, alignment);
     void *block = tlsf_take(call, bytes, alignment);
@@ -189,15 +189,15 @@ static void free_block(const char *call, void *block)
 static void *resize_block(const char *call, void *block, size_t bytes)
 {
     if (!block)
-        return allocate_block(call, bytes, BLOCK_UNIT);
+        return allocate_block(call, bytes, TLSF_UNIT);
     if (bytes == 0) {
         free_block(call, block);
         return NULL;
     }
     barrier_on_request(call, bytes, identify(call, block));
-    if (bytes <= TOO_LARGE && tlsf_resize(call, block, round_up(bytes, BLOCK_UNIT)))
+    if (bytes <= TOO_LARGE && tlsf_resize(call, block, round_up(bytes, TLSF_UNIT)))
         return block;
-    void *moved = take(call, bytes, BLOCK_UNIT);
+    void *moved = take(call, bytes, TLSF_UNIT);
     if (!moved)
         return NULL;
     memcpy(moved, block, tlsf_size(block));
@@ -211,7 +211,7 @@ ENTRY(void *, shmem_calloc, size_t count, size_t size)
     size_t bytes;
     if (__builtin_mul_overflow(count, size, &bytes))
         bytes = SIZE_MAX;
-    void *block = allocate_block(CALL, bytes, BLOCK_UNIT);
+    void *block = allocate_block(CALL, bytes, TLSF_UNIT);
     if (!block)
         return NULL;
     if (bytes >= HUGE_PAGE)
@@ -225,17 +225,17 @@ ENTRY(void *, shmem_calloc, size_t count, size_t size)
 ENTRY(void *, shmem_malloc_with_hints, size_t size, long hints)
 {
     (void)hints;
-    return allocate_block(CALL, size, BLOCK_UNIT);
+    return allocate_block(CALL, size, TLSF_UNIT);
 }
 
 /* clang-format off */
-DEFINE(void *, shmem_malloc, return allocate_block(CALL, size, BLOCK_UNIT), size_t size)
+DEFINE(void *, shmem_malloc, return allocate_block(CALL, size, TLSF_UNIT), size_t size)
 DEFINE(void *, shmem_align, return allocate_block(CALL, size, alignment),
        size_t alignment, size_t size)
 DEFINE(void *, shmem_realloc, return resize_block(CALL, ptr, size), void *ptr, size_t size)
 DEFINE(void, shmem_free, free_block(CALL, ptr), void *ptr)
 
-DEFINE(void *, shmalloc, return allocate_block(CALL, size, BLOCK_UNIT), size_t size)
+DEFINE(void *, shmalloc, return allocate_block(CALL, size, TLSF_UNIT), size_t size)
 DEFINE(void *, shmemalign, return allocate_block(CALL, size, alignment),
        size_t alignment, size_t size)
 DEFINE(void *, shrealloc, return resize_block(CALL, ptr, size), void *ptr, size_t size)

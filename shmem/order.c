@@ -1,14 +1,14 @@
 #include "shmem/order.h"
 
-#include "shmem/region.h"
-
 #include <dtl.h>
 
 #include <sched.h>
 
-static ALWAYS_INLINE bool uses_mpi(void)
+atomic_bool order_needs_flush;
+
+static ALWAYS_INLINE bool needs_flush(void)
 {
-    return atomic_load_explicit(&regions_use_mpi, memory_order_relaxed);
+    return atomic_load_explicit(&order_needs_flush, memory_order_relaxed);
 }
 
 /* Pairs with the acquiring loads of waits, tests and fetching atomics on other PEs. */
@@ -16,7 +16,7 @@ static ALWAYS_INLINE void complete(const char *call, memory_order order)
 {
     if (unlikely(!job.running))
         require_running(call);
-    if (unlikely(uses_mpi()))
+    if (unlikely(needs_flush()))
         require_dtl(call, dtl_flush_all());
     atomic_thread_fence(order);
 }
@@ -34,7 +34,7 @@ void order_wait(const char *call, int (*holds)(void *context), void *context)
 {
     const double seconds_before_flush = 1e-3;
     job_stop_if_exiting();
-    if (uses_mpi()) {
+    if (needs_flush()) {
         dtl_status status = dtl_wait_for(holds, context, seconds_before_flush);
         if (status != DTL_ERR_TIMEOUT) {
             require_dtl(call, status);
@@ -56,7 +56,7 @@ void order_poll(const char *call)
 {
     enum { POLLS_BEFORE_YIELD = 256 };
     static _Thread_local unsigned polls;
-    if (uses_mpi())
+    if (needs_flush())
         require_dtl(call, dtl_progress());
     if (++polls % POLLS_BEFORE_YIELD == 0) {
         order_quiet(call);

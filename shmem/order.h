@@ -2,6 +2,13 @@
 #ifndef SHMEM_ORDER_H
 #define SHMEM_ORDER_H
 
+#include "shmem/job.h"
+
+#include <stdatomic.h>
+
+/* Set once any access may go through MPI, and so be incomplete when its call returns. */
+extern INTERNAL atomic_bool order_needs_flush;
+
 /* Completes every put, get and atomic that this PE has issued, and its stores. */
 void order_quiet(const char *call);
 

@@ -2,13 +2,13 @@
 
 #include "shmem/globals.h"
 #include "shmem/group.h"
+#include "shmem/order.h"
 
 #include <dtl.h>
 
 #include <stdlib.h>
 
 struct region *_Atomic regions;
-atomic_bool regions_use_mpi;
 
 /* Another thread's search may still pass through these, so they are kept until the end. */
 static struct region *removed;
@@ -33,12 +33,33 @@ void region_add(const char *call, dtl_array *array, char *base, size_t bytes)
         region->cpu_atomics = region->cpu_atomics && region->mapped[pe] && dtl_cpu_atomics_safe(at);
     }
     if (!region->cpu_atomics)
-        regions_use_mpi = true;
+        order_needs_flush = true;
 
     region->next = regions;
     regions = region;
     debug(call, "%zu bytes at %p are symmetric; atomics there use %s", bytes, (void *)base,
           region->cpu_atomics ? "the processor" : "MPI");
+}
+
+static void require_same_everywhere(const char *call, size_t bytes)
+{
+    if (!group_agrees(call, world, bytes))
+        die(call, "the PEs' global variables differ in size; run the same executable on every PE");
+}
+
+static void add_globals(const char *call, char *base, size_t bytes)
+{
+    require_same_everywhere(call, bytes);
+    dtl_array *array;
+    require_dtl(call, dtl_adopt(base, bytes, &array));
+    require_dtl(call, dtl_commit(array));
+    region_add(call, array, base, bytes);
+}
+
+void regions_start(const char *call)
+{
+    globals_for_each_run(call, add_globals);
+    require_same_everywhere(call, 0); /* meets a PE that has one more run */
 }
 
 static void unlist(struct region *region)
@@ -74,7 +95,7 @@ void regions_forget(void)
         free(removed);
         removed = next;
     }
-    regions_use_mpi = false;
+    order_needs_flush = false;
 }
 
 const struct region *require_symmetric(const char *call, const void *address, size_t bytes)

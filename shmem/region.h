@@ -1,5 +1,5 @@
 /*
- * Symmetric memory is a short list of regions: the program's variables, and the chunks of the heap.
+ * Symmetric memory is a short list of regions: the program's globals, and the chunks of the heap.
  * Each lies in a committed DTL array, and an object has the same offset in it on every PE. A region
  * remembers where the PEs of this node have theirs, so reaching one is a load or a store.
  */
@@ -26,8 +26,8 @@ struct region {
 /* Newest first; empty while the library is not running. Readers take no lock. */
 extern INTERNAL struct region *_Atomic regions;
 
-/* Whether any access may go through MPI, and so be incomplete when its call returns. */
-extern INTERNAL atomic_bool regions_use_mpi;
+/* Collective. Makes a region of each run of the executable's writable pages. */
+void regions_start(const char *call);
 
 /* Collective. Makes `bytes` at `base`, inside this PE's part of `array`, symmetric. */
 void region_add(const char *call, dtl_array *array, char *base, size_t bytes);

@@ -1,7 +1,6 @@
 /* Start-up, the four ways to end, and the queries that need no symmetric memory. */
 #include "shmem/active_set.h"
 #include "shmem/environment.h"
-#include "shmem/globals.h"
 #include "shmem/group.h"
 #include "shmem/heap.h"
 #include "shmem/region.h"
@@ -104,7 +103,7 @@ static void start(const char *call, int requested_level)
         environment_print();
 
     group_open_world(call);
-    globals_start(call);
+    regions_start(call);
     teams_start(call);
     heap_start(call, environment_symmetric_size(call));
     arrange_ending(call);

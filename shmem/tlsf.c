@@ -37,7 +37,7 @@ static size_t bucket_count(void)
 /* The link that points to the block at `start`, or that would. */
 static struct block **link_to(const void *start)
 {
-    uint64_t hash = (uintptr_t)start / BLOCK_UNIT * 0x9e3779b97f4a7c15U; /* 2^64 / golden ratio */
+    uint64_t hash = (uintptr_t)start / TLSF_UNIT * 0x9e3779b97f4a7c15U; /* 2^64 / golden ratio */
     struct block **link = &pool.buckets[hash >> (64 - pool.bucket_bits)];
     while (*link && (*link)->start != start)
         link = &(*link)->next_in_bucket;
@@ -193,7 +193,7 @@ bool tlsf_drop_chunk(const char *base)
 
 void *tlsf_take(const char *call, size_t bytes, size_t alignment)
 {
-    struct block *block = find_free(bytes + (alignment > BLOCK_UNIT ? alignment - BLOCK_UNIT : 0));
+    struct block *block = find_free(bytes + (alignment > TLSF_UNIT ? alignment - TLSF_UNIT : 0));
     if (!block)
         return NULL;
     unlist(block);

@@ -2,7 +2,7 @@
  * Carves chunks of memory into blocks, by two-level segregated fit: constant time for each call.
  * It never touches the memory, so pages stay unplaced and a stray put cannot corrupt it. Its
  * choices depend only on the calls made, so PEs that make the same calls get the same offsets.
- * One thread at a time. Sizes are not zero, and multiples of BLOCK_UNIT.
+ * One thread at a time. Sizes are not zero, and multiples of TLSF_UNIT.
  */
 #ifndef SHMEM_TLSF_H
 #define SHMEM_TLSF_H
@@ -11,7 +11,7 @@
 #include <stddef.h>
 
 /* A cache line, so that no two blocks share one. */
-enum { BLOCK_UNIT = 64 };
+enum { TLSF_UNIT = 64 };
 
 /* Adds a chunk. Its first `taken` bytes, unless that is 0, are a block in use. */
 void tlsf_add_chunk(const char *call, char *base, size_t bytes, size_t taken);

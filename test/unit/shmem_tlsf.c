@@ -9,7 +9,7 @@
 
 #include <cmocka.h>
 
-enum { CHUNK = 1 << 24, UNITS = CHUNK / BLOCK_UNIT, SLOTS = 2000 };
+enum { CHUNK = 1 << 24, UNITS = CHUNK / TLSF_UNIT, SLOTS = 2000 };
 
 static char *new_chunk(void)
 {
@@ -23,8 +23,8 @@ static char *new_chunk(void)
 static void mark(bool *used, size_t offset, size_t bytes, bool value)
 {
     assert_true(offset + bytes <= CHUNK);
-    assert_null(memchr(used + offset / BLOCK_UNIT, value, bytes / BLOCK_UNIT));
-    memset(used + offset / BLOCK_UNIT, value, bytes / BLOCK_UNIT);
+    assert_null(memchr(used + offset / TLSF_UNIT, value, bytes / TLSF_UNIT));
+    memset(used + offset / TLSF_UNIT, value, bytes / TLSF_UNIT);
 }
 
 /* Returns a digest of the offsets that were chosen. */
@@ -35,7 +35,7 @@ static uint64_t churn(void)
     uint64_t seed = 1, digest = 0;
     for (int step = 0; step < 50000; step++) {
         char **block = &blocks[test_random(&seed) % SLOTS];
-        size_t bytes = (test_random(&seed) % 100 + 1) * BLOCK_UNIT;
+        size_t bytes = (test_random(&seed) % 100 + 1) * TLSF_UNIT;
         size_t alignment = (size_t)8 << test_random(&seed) % 10;
         if (*block)
             mark(used, (size_t)(*block - base), tlsf_size(*block), false);
@@ -70,8 +70,8 @@ static void every_byte_can_be_used(void **state)
     (void)state;
     char *base = new_chunk();
     for (size_t unit = 0; unit < UNITS; unit++)
-        assert_ptr_equal(tlsf_take("test", BLOCK_UNIT, 8), base + unit * BLOCK_UNIT);
-    assert_null(tlsf_take("test", BLOCK_UNIT, 8));
+        assert_ptr_equal(tlsf_take("test", TLSF_UNIT, 8), base + unit * TLSF_UNIT);
+    assert_null(tlsf_take("test", TLSF_UNIT, 8));
 }
 
 static void only_the_start_of_a_live_block_has_a_size(void **state)
@@ -79,7 +79,7 @@ static void only_the_start_of_a_live_block_has_a_size(void **state)
     (void)state;
     new_chunk();
     char *block = tlsf_take("test", 256, 8);
-    assert_int_equal(tlsf_size(block + BLOCK_UNIT), 0);
+    assert_int_equal(tlsf_size(block + TLSF_UNIT), 0);
     tlsf_give_back(block);
     assert_int_equal(tlsf_size(block), 0);
     tlsf_clear();
