@@ -9,7 +9,7 @@ dtl_status hash_map_grow(struct hash_map *map)
     struct hash_map grown = {.capacity = max_size(map->capacity * 2, FIRST_CAPACITY)};
     grown.entries = calloc(grown.capacity, sizeof *grown.entries);
     if (!grown.entries)
-        return fail_malloc("the records of messages");
+        return fail_malloc("a hash table");
     for (size_t i = 0; i < map->capacity; i++)
         if (map->entries[i].key != 0)
             hash_map_insert(&grown, map->entries[i].key, map->entries[i].value);
