@@ -1,6 +1,6 @@
 /* The same first touch as in programs/first_touch.c, on MPI_Win_allocate's memory and without DTL.
  */
-#include "test/numa/probe.h"
+#include "test/guest/probe.h"
 
 #include <mpi.h>
 #include <stdio.h>

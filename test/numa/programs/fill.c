@@ -5,7 +5,7 @@
  * that the library still works and exits with status 3. With `kill`, the last rank gets SIGKILL
  * while every rank holds its memory.
  */
-#include "test/numa/probe.h"
+#include "test/guest/probe.h"
 #include "test/support/check.h"
 
 #include <signal.h>

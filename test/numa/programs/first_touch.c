@@ -4,7 +4,7 @@
  * However an array is first touched, it ends on that kind of page and on its threads' nodes, and
  * DTL's queries agree with the kernel.
  */
-#include "test/numa/probe.h"
+#include "test/guest/probe.h"
 #include "test/support/check.h"
 
 #include <omp.h>

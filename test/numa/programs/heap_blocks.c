@@ -1,5 +1,5 @@
 /* A heap block is on the node of the thread that allocated it, whichever thread touches it. */
-#include "test/numa/probe.h"
+#include "test/guest/probe.h"
 #include "test/support/check.h"
 
 #include <omp.h>

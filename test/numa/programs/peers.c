@@ -1,5 +1,5 @@
 /* Two ranks map each other's hugetlb arrays on huge pages, with no page of the pool spent on it. */
-#include "test/numa/probe.h"
+#include "test/guest/probe.h"
 #include "test/support/check.h"
 
 #include <stdio.h>

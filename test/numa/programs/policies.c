@@ -1,5 +1,5 @@
 /* Interleave, block and local put pages where they promise, whichever thread touches them. */
-#include "test/numa/probe.h"
+#include "test/guest/probe.h"
 #include "test/support/check.h"
 
 #include <omp.h>

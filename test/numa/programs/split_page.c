@@ -1,5 +1,5 @@
 /* A commit collapses no huge page that threads on two nodes have touched, since part would move. */
-#include "test/numa/probe.h"
+#include "test/guest/probe.h"
 #include "test/support/check.h"
 
 #define BYTES (3 * HUGE_PAGE)

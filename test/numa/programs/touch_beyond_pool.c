@@ -2,7 +2,7 @@
  * For two ranks and a pool of unreserved pages that is too small. dtl_touch gives the owner an
  * error, and then its peer dies of a put.
  */
-#include "test/numa/probe.h"
+#include "test/guest/probe.h"
 #include "test/support/check.h"
 
 #define BYTES (16 * HUGE_PAGE)

@@ -1,6 +1,6 @@
 /* What the kernel says of memory, asked without DTL's help. A call that fails ends the program. */
-#ifndef TEST_NUMA_PROBE_H
-#define TEST_NUMA_PROBE_H
+#ifndef TEST_GUEST_PROBE_H
+#define TEST_GUEST_PROBE_H
 
 #include <stddef.h>
 
@@ -32,6 +32,15 @@ struct huge_bytes {
 
 /* What /proc/self/smaps counts in the mappings that overlap a range. */
 struct huge_bytes smaps_huge_bytes(const void *data, size_t bytes);
+
+/* VmPin: all that this process has pinned, MPI's own buffers included. */
+size_t pinned_bytes(void);
+
+/*
+ * How many bytes of a range the kernel cannot move to the other node, which tells pinned pages from
+ * the rest. It finds out by trying, so look at the range's placement first.
+ */
+size_t immovable_bytes(const void *data, size_t bytes);
 
 /* A count of the pool of 2 MiB pages, such as "free_hugepages". */
 long pool_count(const char *name);

@@ -1,5 +1,6 @@
-#include "test/numa/probe.h"
+#include "test/guest/probe.h"
 
+#include <linux/mempolicy.h>
 #include <omp.h>
 #include <sched.h>
 #include <stdbool.h>
@@ -94,6 +95,34 @@ struct huge_bytes smaps_huge_bytes(const void *data, size_t bytes)
     }
     fclose(smaps);
     return sum;
+}
+
+size_t pinned_bytes(void)
+{
+    FILE *status = fopen("/proc/self/status", "re");
+    require(status != NULL, "opening the process's status");
+    char line[256];
+    do
+        require(fgets(line, sizeof line, status) != NULL, "finding VmPin");
+    while (strncmp(line, "VmPin:", strlen("VmPin:")) != 0);
+    fclose(status);
+    return field_bytes(line, "VmPin:");
+}
+
+/* One small page stands for each huge page, which moves as a whole. */
+size_t immovable_bytes(const void *data, size_t bytes)
+{
+    size_t stayed = 0;
+    for (size_t offset = 0; offset < bytes; offset += HUGE_PAGE) {
+        const void *page = (const char *)data + offset;
+        int home = bytes_on_node(page, SMALL_PAGE, 0) ? 0 : 1;
+        int away = 1 - home;
+        int result;
+        require(syscall(SYS_move_pages, 0, 1UL, &page, &away, &result, MPOL_MF_MOVE_ALL) >= 0,
+                "move_pages");
+        stayed += bytes_on_node(page, SMALL_PAGE, home) ? HUGE_PAGE : 0;
+    }
+    return stayed;
 }
 
 long pool_count(const char *name)
