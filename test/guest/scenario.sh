@@ -21,7 +21,7 @@ export HWLOC_PLUGINS_PATH=/nonexistent HWLOC_COMPONENTS=-x86
 
 readonly OUTPUT=/dev/shm/output LOG=/dev/shm/log MOUNT=/dev/hugepages
 readonly CGROUP=/sys/fs/cgroup/scenario POOLS=/sys/kernel/mm/hugepages
-readonly JOB_LIMIT=120 SKIPPED=77
+readonly JOB_LIMIT=$((120 * ${TEST_TIME_FACTOR:-1})) SKIPPED=77
 
 fail() {
     echo "failed: $*"
