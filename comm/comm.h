@@ -2,13 +2,14 @@
 #ifndef COMM_COMM_H
 #define COMM_COMM_H
 
+#include "comm/base/settings.h"
 #include "comm/job/world.h"
 
 /* The least that lets ranks agree: the world and its team. On success comm_stop must follow. */
 MUST_CHECK dtl_status comm_connect(MPI_Comm comm, const struct comm_settings *settings);
 
-/* The rest: nodes, windows, the table and progress. */
-MUST_CHECK dtl_status comm_start(MPI_Comm comm);
+/* The rest: nodes, transports, the table and progress. */
+MUST_CHECK dtl_status comm_start(MPI_Comm comm, const struct comm_settings *settings);
 
 /*
  * Waits until every rank has stopped using DTL. After DTL_ERR_MISMATCH nothing has changed. After

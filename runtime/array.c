@@ -10,7 +10,8 @@
 #include "comm/progress/progress.h"
 #include "comm/region/commit.h"
 #include "comm/region/node_budget.h"
-#include "runtime/array_handle.h"
+#include "comm/team/team_cache.h"
+#include "comm/transport/registry.h"
 #include "runtime/stats.h"
 
 #include <dtl/mpi.h>
@@ -31,7 +32,7 @@ void arrays_stop(void)
 
 dtl_status array_check(const dtl_array *array)
 {
-    if (world.size == 0)
+    if (!world_is_running())
         return fail_not_running();
     if (!array)
         return fail(DTL_ERR_INVALID, "the array is NULL; check the status of its allocation");
@@ -101,7 +102,7 @@ static dtl_status begin_allocation(dtl_array **array)
 {
     if (array)
         *array = NULL;
-    if (world.size == 0)
+    if (!world_is_running())
         return fail_not_running();
     return array ? DTL_OK : fail_null("array");
 }
@@ -119,6 +120,7 @@ static dtl_status allocate(size_t bytes, const dtl_alloc_options *options, dtl_a
 
     dtl_array made = {.bytes = bytes};
     if (needs_own_pages(bytes, options)) {
+        transports_trim(); /* or a freed block would count against this one */
         status = span_alloc(bytes, options, &made.span);
         made.data = made.span.data;
     } else {
@@ -160,7 +162,7 @@ dtl_status dtl_adopt(void *data, size_t bytes, dtl_array **array)
 }
 
 /* Readies a local array to be reached by others. */
-static dtl_status prepare(const dtl_array *array, struct region_memory *memory)
+static dtl_status prepare(const dtl_array *array, struct memory *memory)
 {
     dtl_status status = array_check(array);
     if (status != DTL_OK)
@@ -168,10 +170,11 @@ static dtl_status prepare(const dtl_array *array, struct region_memory *memory)
     if (array->state != ARRAY_LOCAL)
         return fail(DTL_ERR_STATE, "the array is already %s; an array becomes global only once",
                     array->state == ARRAY_COMMITTED ? "committed" : "published");
-    *memory = (struct region_memory){.data = array->data,
-                                     .bytes = array->bytes,
-                                     .segment = array->span.segment,
-                                     .segment_offset = array->span.segment_offset};
+    *memory = (struct memory){.data = array->data,
+                              .bytes = array->bytes,
+                              .segment = array->span.segment,
+                              .segment_offset = array->span.segment_offset,
+                              .has_own_pages = array->span.data};
     if (array->span.data) {
         span_settle(&array->span);
     } else {
@@ -193,15 +196,14 @@ static size_t bytes_to_supply(const struct span *span)
 /* A rank that has already met the failure `own` takes part even so, or its peers would hang. */
 static dtl_status commit(dtl_array *array, bool is_untouched, struct team *team, dtl_status own)
 {
-    if (world.size == 0)
+    if (!world_is_running())
         return fail_not_running();
-    struct region_memory memory = {0};
+    struct memory memory = {0};
     if (own == DTL_OK)
         own = prepare(array, &memory);
-    if (own == DTL_OK && is_untouched)
-        memory.untouched_bytes = bytes_to_supply(&array->span);
+    size_t untouched_bytes = own == DTL_OK && is_untouched ? bytes_to_supply(&array->span) : 0;
     dtl_gptr start;
-    dtl_status status = commit_array(team, own, &memory, own == DTL_OK && array->span.data, &start);
+    dtl_status status = commit_array(team, own, memory, untouched_bytes, &start);
     if (status == DTL_OK && own == DTL_OK) {
         array->start = start;
         array->state = ARRAY_COMMITTED;
@@ -242,10 +244,10 @@ dtl_status dtl_alloc(size_t bytes, const dtl_alloc_options *options, dtl_array *
 
 dtl_status dtl_publish(dtl_array *array, dtl_gptr *at)
 {
-    struct region_memory memory;
-    dtl_status status = at || world.size == 0 ? prepare(array, &memory) : fail_null("at");
+    struct memory memory = {0};
+    dtl_status status = at || !world_is_running() ? prepare(array, &memory) : fail_null("at");
     if (status == DTL_OK)
-        status = region_publish(&memory, &array->start);
+        status = region_publish(memory, &array->start);
     if (status == DTL_OK && at) {
         array->state = ARRAY_PUBLISHED;
         *at = array->start;

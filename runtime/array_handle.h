@@ -5,7 +5,21 @@
 #ifndef RUNTIME_ARRAY_HANDLE_H
 #define RUNTIME_ARRAY_HANDLE_H
 
-#include "runtime/array.h"
+#include "allocator/pages/span.h"
+
+#include <dtl/array.h>
+
+enum array_state { ARRAY_FREED, ARRAY_LOCAL, ARRAY_COMMITTED, ARRAY_PUBLISHED };
+
+struct dtl_array {
+    enum array_state state;
+    void *data;
+    size_t bytes;
+    dtl_gptr start; /* of this rank's part, once it is global */
+    bool is_adopted;
+    struct span span; /* zeroed for an array from the heap */
+    struct dtl_array *next_freed;
+};
 
 /* NULL if malloc fails. */
 dtl_array *array_handle_take(void);

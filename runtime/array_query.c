@@ -77,7 +77,7 @@ static dtl_status query(const dtl_array *array, dtl_array_info *info)
         .from_heap = from_heap,
         .already_placed = from_heap || array->span.already_placed,
         .own_window =
-            array->state == ARRAY_COMMITTED && region_local(gptr_id(array->start))->window,
+            array->state == ARRAY_COMMITTED && region_is_registered_together(gptr_id(array->start)),
     };
     return DTL_OK;
 }

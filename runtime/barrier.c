@@ -1,22 +1,24 @@
 #include "allocator/pages/collapse.h"
 #include "comm/job/world.h"
 #include "comm/team/agree.h"
-#include "comm/transport/mpi/flush.h"
+#include "comm/transport/flush.h"
 
-#include "comm/transport/mpi/segment_window.h"
+#include "comm/team/team_cache.h"
+#include "comm/transport/registry.h"
 #include <dtl/mpi.h>
 
 static dtl_status barrier(struct team *team)
 {
     /* Programs touch memory between barriers, so this is where it gets its huge pages. */
     collapse_pending();
-    segment_windows_trim();
+    transports_trim();
     return agree(team, OPERATION_BARRIER, flush_rank(FLUSH_EVERY_RANK));
 }
 
 dtl_status dtl_barrier(void)
 {
-    return report(__func__, likely(world.size > 0) ? barrier(team_world()) : fail_not_running());
+    return report(__func__,
+                  likely(world_is_running()) ? barrier(team_world()) : fail_not_running());
 }
 
 dtl_status dtl_barrier_comm(MPI_Comm team)

@@ -5,7 +5,7 @@
 #include "comm/progress/progress.h"
 #include "comm/region/commit.h"
 #include "comm/team/agree.h"
-#include "comm/transport/mpi/probe.h"
+#include "comm/transport/registry.h"
 #include "runtime/array.h"
 #include "runtime/launcher.h"
 #include "runtime/mpi_library.h"
@@ -31,8 +31,8 @@ static void end_job(void)
 {
     int ended = 1;
     if (!mpi_call_has_world()) {
-        if (world.comm != MPI_COMM_NULL && mpi_call_is_allowed())
-            MPI_Abort(world.comm, EXIT_FAILURE);
+        if (world_comm() != MPI_COMM_NULL && mpi_call_is_allowed())
+            MPI_Abort(world_comm(), EXIT_FAILURE);
     } else if (MPI_Finalized(&ended) == MPI_SUCCESS && !ended && mpi_call_is_allowed()) {
         MPI_Abort(MPI_COMM_WORLD, EXIT_FAILURE);
     }
@@ -122,9 +122,9 @@ static dtl_status compare_settings(const struct settings *settings)
 
 static dtl_status start_allocator(struct settings *settings)
 {
-    settings->allocator.ranks_on_node = node.ranks_on_machine;
-    settings->allocator.shared = node.size > 1;
-    settings->allocator.pinning = probe_found_pinning() && !node_is_world();
+    settings->allocator.ranks_on_node = node_ranks_on_machine();
+    settings->allocator.shared = node_size() > 1;
+    settings->allocator.pinning = transports_pin() && !node_is_world();
     dtl_status status = agree(team_world(), OPERATION_INIT, allocator_start(&settings->allocator));
     return status == DTL_OK && settings->allocator.fixed_heap ? commit_fixed_heap() : status;
 }
@@ -137,7 +137,7 @@ static dtl_status start_layers(MPI_Comm comm, struct settings *settings, dtl_sta
     if (status == DTL_OK)
         status = compare_settings(settings);
     if (status == DTL_OK)
-        status = comm_start(comm);
+        status = comm_start(comm, &settings->comm);
     return status == DTL_OK ? start_allocator(settings) : status;
 }
 
@@ -148,12 +148,10 @@ static dtl_status start(MPI_Comm comm)
     if (status != DTL_OK)
         return status;
     dtl_status parsed = settings_read(&settings);
-    if (settings.allocator.fixed_heap)
-        settings.comm.max_windows = 0; /* a window would register part of the heap again */
     status = comm_connect(comm, &settings.comm);
     if (status != DTL_OK)
         return status;
-    log_configure(settings.log_level, world.rank);
+    log_configure(settings.log_level, world_rank());
     error_configure(settings.abort_on_error, end_job);
 
     status = start_layers(comm, &settings, parsed);
@@ -167,7 +165,7 @@ static dtl_status start(MPI_Comm comm)
     if (status != DTL_OK)
         return status;
 
-    if (world.rank == 0)
+    if (world_rank() == 0)
         settings_warn_of_unknown();
     launcher_warn_of_mismatch();
     arrays_start(settings.array_threshold == SIZE_MAX ? allocator_huge_page_size()
@@ -259,7 +257,7 @@ static dtl_status check_same_ranks(MPI_Comm comm)
     int comparison = MPI_UNEQUAL;
     dtl_status status = ranks_check_comm(comm);
     if (status == DTL_OK)
-        status = CALL_MPI(MPI_Comm_compare, world.comm, comm, &comparison);
+        status = CALL_MPI(MPI_Comm_compare, world_comm(), comm, &comparison);
     if (status == DTL_OK && comparison != MPI_CONGRUENT)
         return fail(DTL_ERR_STATE, "DTL is already running on other ranks than these; call "
                                    "dtl_finalize first, or use the communicator as a team");

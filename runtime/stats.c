@@ -4,12 +4,12 @@
 #include "allocator/os/topology.h"
 #include "allocator/pages/query.h"
 #include "allocator/pages/residency.h"
+#include "comm/transport/registry.h"
 #include "util/counters.h"
 #include "util/error.h"
 #include "util/log.h"
 #include "util/size_text.h"
 
-#include "comm/transport/mpi/probe.h"
 #include <inttypes.h>
 #include <pthread.h>
 #include <stdarg.h>
@@ -134,10 +134,8 @@ static void print_pages_in_use(void)
 
 static void print_network(void)
 {
-    struct probe_report report;
-    probe_describe(&report);
     struct line line = {0};
-    append(&line, "network: %s; %s", report.pinning, report.atomics);
+    append(&line, "network: %s; %s", transports_report()->pinning, transports_report()->atomics);
     print_line(&line);
 }
 

@@ -15,7 +15,7 @@ struct comm_settings {
     enum pinning_policy pinning;
     enum atomics_policy atomics;
     size_t max_windows;
-    size_t table_entries; /* of a node's replica; at least 1 */
+    size_t table_entries; /* of a node's cache; at least 1 */
     size_t max_message_bytes;
     double timeout; /* seconds; DTL_FOREVER for none */
 };

@@ -124,15 +124,15 @@ void ending_prepare(void)
 
     int own_launcher = find_launcher(version);
     enum { USES_TCP, LACKS_WORLD, LACKS_LAUNCHER, FACTS };
-    int some_rank[FACTS] = {has_tcp_connection(), !world.has_comm_world, own_launcher < 0};
-    REQUIRE_MPI(MPI_Allreduce, MPI_IN_PLACE, some_rank, FACTS, MPI_INT, MPI_MAX, world.comm);
+    int some_rank[FACTS] = {has_tcp_connection(), !world_has_comm_world(), own_launcher < 0};
+    REQUIRE_MPI(MPI_Allreduce, MPI_IN_PLACE, some_rank, FACTS, MPI_INT, MPI_MAX, world_comm());
     if (!some_rank[USES_TCP] || some_rank[LACKS_WORLD])
         return;
 
     if (key == MPI_KEYVAL_INVALID)
         watch_mpi_finalize();
     /* Ranks that do not run DTL would join neither the greetings nor the barrier. */
-    if (world.size == world.job_size) {
+    if (world_size() == world_job_size()) {
         job = world_duplicate();
         launcher = some_rank[LACKS_LAUNCHER] ? -1 : own_launcher;
     }

@@ -1,6 +1,6 @@
 /*
- * Every MPI call of the library passes this gate. It keeps to the thread level, by refusing a
- * thread that may not call MPI and by taking turns at MPI_THREAD_SERIALIZED, and it words errors.
+ * Every MPI call of the library goes through here. That keeps to the thread level, by refusing a
+ * thread that may not call MPI and by serializing at MPI_THREAD_SERIALIZED, and it words errors.
  */
 #ifndef COMM_JOB_MPI_CALL_H
 #define COMM_JOB_MPI_CALL_H

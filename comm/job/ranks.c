@@ -40,7 +40,7 @@ dtl_status ranks_fail_outsider(void)
 
 static dtl_status translate_one(MPI_Comm team, bool from_team, int rank, int *result)
 {
-    int size = world.size;
+    int size = world_size();
     dtl_status status = world_check_running();
     if (status == DTL_OK)
         status = result ? ranks_check_comm(team) : fail_null(from_team ? "rank" : "team_rank");
@@ -50,8 +50,8 @@ static dtl_status translate_one(MPI_Comm team, bool from_team, int rank, int *re
         status = fail(DTL_ERR_INVALID, "rank %d does not exist; use 0 to %d", rank, size - 1);
     int found = MPI_UNDEFINED;
     if (status == DTL_OK)
-        status = ranks_translate(from_team ? team : world.comm, 1, &rank,
-                                 from_team ? world.comm : team, &found);
+        status = ranks_translate(from_team ? team : world_comm(), 1, &rank,
+                                 from_team ? world_comm() : team, &found);
     if (status != DTL_OK)
         return status;
     if (found == MPI_UNDEFINED)

@@ -5,7 +5,12 @@
 #include <limits.h>
 #include <stdlib.h>
 
-struct world world = {.comm = MPI_COMM_NULL, .rank = -1};
+int world_own_rank = -1;
+int world_rank_count;
+
+static MPI_Comm own_comm = MPI_COMM_NULL;
+static bool comm_world_exists;
+static int job_size;
 
 static MPI_Comm duplicate(MPI_Comm comm)
 {
@@ -28,7 +33,7 @@ static int launched_size(void)
     return size ? (int)strtol(size, NULL, 10) : INT_MAX;
 }
 
-dtl_status world_start(MPI_Comm comm, const struct comm_settings *settings)
+dtl_status world_start(MPI_Comm comm)
 {
     int size = 0;
     REQUIRE_MPI(MPI_Comm_size, comm, &size);
@@ -36,44 +41,66 @@ dtl_status world_start(MPI_Comm comm, const struct comm_settings *settings)
         return fail(DTL_ERR_UNSUPPORTED,
                     "the job has %d ranks and DTL takes at most %d; use dtl_init_comm on fewer",
                     size, 1 << WORLD_RANK_BITS);
-    world.comm = duplicate(comm);
-    REQUIRE_MPI(MPI_Comm_rank, world.comm, &world.rank);
-    world.has_comm_world = has_comm_world(size);
-    if (world.has_comm_world)
-        REQUIRE_MPI(MPI_Comm_size, MPI_COMM_WORLD, &world.job_size);
+    own_comm = duplicate(comm);
+    REQUIRE_MPI(MPI_Comm_rank, own_comm, &world_own_rank);
+    comm_world_exists = has_comm_world(size);
+    if (comm_world_exists)
+        REQUIRE_MPI(MPI_Comm_size, MPI_COMM_WORLD, &job_size);
     else
-        world.job_size = launched_size();
-    world.settings = *settings;
-    world.size = size;
+        job_size = launched_size();
+    world_rank_count = size;
     return DTL_OK;
 }
 
 void world_stop(void)
 {
-    (void)CALL_MPI(MPI_Comm_free, &world.comm);
-    world = (struct world){.comm = MPI_COMM_NULL, .rank = -1};
+    (void)CALL_MPI(MPI_Comm_free, &own_comm);
+    own_comm = MPI_COMM_NULL;
+    world_abandon();
+}
+
+void world_abandon(void)
+{
+    world_own_rank = -1;
+    world_rank_count = 0;
+}
+
+MPI_Comm world_comm(void)
+{
+    return own_comm;
+}
+
+bool world_has_comm_world(void)
+{
+    return comm_world_exists;
+}
+
+int world_job_size(void)
+{
+    return job_size;
 }
 
 MPI_Comm world_duplicate(void)
 {
-    return duplicate(world.comm);
+    return duplicate(own_comm);
 }
 
 dtl_status world_check_rank(int rank)
 {
-    if (world.size == 0)
+    if (world_rank_count == 0)
         return fail_not_running();
-    if (rank < 0 || rank >= world.size)
-        return fail(DTL_ERR_INVALID, "rank %d does not exist; use 0 to %d", rank, world.size - 1);
+    if (rank < 0 || rank >= world_rank_count)
+        return fail(DTL_ERR_INVALID, "rank %d does not exist; use 0 to %d", rank,
+                    world_rank_count - 1);
     return DTL_OK;
 }
 
 int dtl_rank(void)
 {
-    return world.rank;
+    return world_own_rank;
 }
 
 int dtl_size(void)
 {
-    return world.size;
+    return world_rank_count;
 }

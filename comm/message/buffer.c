@@ -1,19 +1,10 @@
+#include "comm/message/buffer.h"
+
 #include "comm/message/message.h"
 #include "comm/message/pool.h"
 #include "comm/message/spinlock.h"
-#include "util/size_text.h"
 
 #include <dtl/message.h>
-
-dtl_status message_check_size(size_t bytes)
-{
-    if (likely(bytes <= world.settings.max_message_bytes))
-        return DTL_OK;
-    return fail(DTL_ERR_TOO_LARGE,
-                "a message of %zu bytes is above DTL_MAX_TRANSFER_SIZE (%s); send it in parts, or "
-                "raise that",
-                bytes, SIZE_TEXT(world.settings.max_message_bytes));
-}
 
 /* Leaves *data NULL if the heap is full for now. */
 static dtl_status try_get(size_t bytes, void **data)

@@ -3,12 +3,6 @@
 #define COMM_MESSAGE_LOCAL_H
 
 #include "comm/message/unexpected.h"
-#include "comm/node/node.h"
-
-static inline struct mailbox *own_mailbox(void)
-{
-    return &node.own->control->mailbox;
-}
 
 /* Ends the loan, unless the mailbox is full: then it gives false. */
 bool local_send(int rank, int tag, struct loan loan, size_t bytes);
@@ -16,7 +10,7 @@ bool local_send(int rank, int tag, struct loan loan, size_t bytes);
 /* The next message in the mailbox, if any. It is good until mailbox_pop. */
 bool local_peek(struct arrival *arrival);
 
-/* Moves what is in the mailbox to the backlog. What there is no memory for stays. */
+/* Moves what is in the mailbox to the unexpected queue. What there is no memory for stays. */
 void local_drain(void);
 
 /* Shows `rank` what has been taken of its messages. */

@@ -6,10 +6,7 @@
 #ifndef COMM_MESSAGE_MAILBOX_H
 #define COMM_MESSAGE_MAILBOX_H
 
-#include "util/compiler.h"
-
-#include <stdatomic.h>
-#include <stdbool.h>
+#include "comm/node/node.h"
 
 enum {
     MAILBOX_SLOTS = 2048,
@@ -19,7 +16,7 @@ enum {
 
 /* Where a buffer is, in terms that hold for every rank of the node. */
 struct buffer_place {
-    uint32_t owner; /* an index of node.neighbours */
+    uint32_t owner; /* its index among the neighbours */
     uint32_t segment;
     uint64_t offset;
 };
@@ -41,20 +38,37 @@ struct mailbox_slot {
 
 _Static_assert(sizeof(struct mailbox_slot) == CACHE_LINE, "a message is one cache line");
 
-struct mailbox {
-    _Alignas(LINE_PAIR) _Atomic uint64_t tail;
-    _Atomic uint64_t head_seen; /* spares senders the owner's line until the ring looks full */
-    _Alignas(LINE_PAIR) _Atomic uint64_t head;
-    _Alignas(LINE_PAIR) _Atomic uint64_t returned; /* a stack of the owner's buffers: see pool.c */
-    _Alignas(LINE_PAIR) struct mailbox_slot slots[MAILBOX_SLOTS];
-};
-
 /* A struct receipt that its sender reads in place. */
 struct shared_receipt {
     _Alignas(CACHE_LINE) _Atomic uint64_t messages;
     _Atomic uint64_t bytes;
     _Atomic uint64_t unbroken;
 };
+
+struct mailbox {
+    _Alignas(LINE_PAIR) _Atomic uint64_t tail;
+    _Atomic uint64_t head_seen; /* spares senders the owner's line until the ring looks full */
+    _Alignas(LINE_PAIR) _Atomic uint64_t head;
+    _Alignas(LINE_PAIR) _Atomic uint64_t returned; /* a stack of the owner's buffers: see pool.c */
+    _Alignas(LINE_PAIR) struct mailbox_slot slots[MAILBOX_SLOTS];
+    struct shared_receipt receipts[]; /* for each neighbour, of the messages it sent here */
+};
+
+/* For the inline functions below only. */
+extern INTERNAL size_t mailbox_section;
+
+/* Reserves it, as the last section of the control block. */
+void mailbox_start(void);
+
+static inline struct mailbox *mailbox_of(const struct neighbour *neighbour)
+{
+    return node_section(neighbour, mailbox_section);
+}
+
+static inline struct mailbox *own_mailbox(void)
+{
+    return mailbox_of(node_own());
+}
 
 /* False if the ring is full. */
 static inline bool mailbox_push(struct mailbox *mailbox, const struct envelope *envelope)

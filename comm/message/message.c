@@ -6,24 +6,21 @@
 #include "comm/message/remote.h"
 #include "comm/message/rendezvous.h"
 #include "comm/message/spinlock.h"
+#include "comm/progress/active_message.h"
+#include "comm/progress/progress.h"
+#include "util/size_text.h"
 
-#include <stdlib.h>
-
-struct peer *peers;
-
-static atomic_bool is_running;
+static size_t max_message_bytes;
 static atomic_bool is_closing;
 
-dtl_status messages_start(void)
+dtl_status message_check_size(size_t bytes)
 {
-    dtl_status status = node_is_world() ? DTL_OK : rendezvous_start();
-    if (status != DTL_OK)
-        return status;
-    peers = calloc((size_t)world.size, sizeof *peers);
-    if (!peers)
-        return fail_malloc("the list of ranks");
-    is_running = true;
-    return DTL_OK;
+    if (likely(bytes <= max_message_bytes))
+        return DTL_OK;
+    return fail(DTL_ERR_TOO_LARGE,
+                "a message of %zu bytes is above DTL_MAX_TRANSFER_SIZE (%s); send it in parts, or "
+                "raise that",
+                bytes, SIZE_TEXT(max_message_bytes));
 }
 
 dtl_status messages_quiesce(void)
@@ -45,14 +42,12 @@ dtl_status messages_quiesce(void)
 
 void messages_stop(void)
 {
-    is_running = false;
     is_closing = false;
     rendezvous_stop();
     outbox_stop();
     unexpected_clear();
     pool_stop();
-    free(peers);
-    peers = NULL;
+    peers_stop();
 }
 
 /* Until then messages are left in the mailbox, from which dtl_recv takes them fastest. */
@@ -67,9 +62,10 @@ static bool has_work(void)
            atomic_load_explicit(&own_mailbox()->returned, memory_order_relaxed) != 0;
 }
 
-void messages_poll(void)
+/* Frees what has been sent or returned, and makes room in the mailbox. Works on any thread. */
+static void poll_messages(void)
 {
-    if (!is_running || !has_work() || !message_try_lock())
+    if (!has_work() || !message_try_lock())
         return;
     pool_collect();
     if (is_mailbox_crowded())
@@ -82,18 +78,33 @@ void messages_poll(void)
     message_unlock();
 }
 
-void messages_accept(int sender, const void *frame)
+static void accept_frame(int sender, const void *frame)
 {
     message_lock();
-    /* dtl_recv prefers the backlog, so other nodes could otherwise starve this one's senders. */
+    /* dtl_recv prefers the unexpected queue, so other nodes could otherwise starve this one's
+     * senders. */
     local_drain();
     remote_accept(sender, frame);
     message_unlock();
 }
 
+dtl_status messages_start(size_t max_bytes)
+{
+    max_message_bytes = max_bytes;
+    mailbox_start();
+    dtl_status status = node_is_world() ? DTL_OK : rendezvous_start();
+    if (status == DTL_OK)
+        status = peers_start();
+    if (status == DTL_OK) {
+        am_register(AM_MESSAGE, accept_frame);
+        progress_register(poll_messages);
+    }
+    return status;
+}
+
 dtl_status message_wait_step(struct waiter *waiter)
 {
     if (waiter->start != 0 && !mpi_call_is_allowed())
-        messages_poll();
+        poll_messages();
     return wait_step(waiter);
 }

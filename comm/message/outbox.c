@@ -1,5 +1,7 @@
 #include "comm/message/outbox.h"
 
+#include "comm/message/spinlock.h"
+
 #include <stdlib.h>
 
 enum { TAG_COUNT = 32768 /* every MPI allows this many */, FIRST_CAPACITY = 16, BATCH = 64 };
@@ -55,6 +57,7 @@ static void release(struct parcel parcel)
 
 void outbox_add(MPI_Request request, struct parcel parcel)
 {
+    ASSERT_MESSAGES_LOCKED();
     requests[count] = request;
     parcels[count] = parcel;
     count++;
@@ -62,6 +65,7 @@ void outbox_add(MPI_Request request, struct parcel parcel)
 
 void outbox_poll(void)
 {
+    ASSERT_MESSAGES_LOCKED();
     if (count == 0)
         return;
     size_t first = next_to_test < count ? next_to_test : 0;

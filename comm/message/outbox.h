@@ -5,7 +5,7 @@
 #include "comm/job/mpi_call.h"
 #include "comm/message/pool.h"
 
-/* Either a notice from malloc, or a buffer and the tag that it travels under. */
+/* Either an active message from malloc, or a buffer and the tag that it travels under. */
 struct parcel {
     void *frame;
     struct buffer *buffer;

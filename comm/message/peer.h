@@ -7,6 +7,8 @@
 
 #include "util/compiler.h"
 
+#include <dtl/status.h>
+
 #include <stdbool.h>
 
 /*
@@ -33,7 +35,7 @@ struct peer {
     uint64_t arrived;
     struct receipt taken;
 
-    /* On another node, where receipts travel in notices. */
+    /* On another node, where receipts travel in active messages. */
     struct receipt reported;
     bool was_asked; /* for a receipt newer than `confirmed` */
     bool is_asking; /* for one newer than `reported` */
@@ -41,6 +43,9 @@ struct peer {
 };
 
 extern INTERNAL struct peer *peers; /* by rank */
+
+MUST_CHECK dtl_status peers_start(void);
+void peers_stop(void);
 
 static inline bool peer_has_credit(const struct peer *peer)
 {

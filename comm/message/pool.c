@@ -2,6 +2,7 @@
 
 #include "allocator/allocator.h"
 #include "allocator/heap/heap.h"
+#include "comm/message/spinlock.h"
 #include "comm/node/node.h"
 
 #include <string.h>
@@ -44,7 +45,7 @@ static size_t capacity_for(size_t bytes)
 
 static uint32_t own_index(void)
 {
-    return (uint32_t)(node.own - node.neighbours);
+    return (uint32_t)node_index_of(node_own());
 }
 
 static bool is_own(const struct buffer *buffer)
@@ -89,12 +90,13 @@ static void recycle(struct buffer *buffer)
 
 void pool_release(struct buffer *buffer)
 {
+    ASSERT_MESSAGES_LOCKED();
     if (is_own(buffer)) {
         recycle(buffer);
         return;
     }
     /* The owner only ever takes the whole stack, so a top that has come round again is harmless. */
-    _Atomic uint64_t *top = &node.neighbours[buffer->place.owner].control->mailbox.returned;
+    _Atomic uint64_t *top = &mailbox_of(node_neighbour_at((int)buffer->place.owner))->returned;
     uint64_t next = 0;
     do
         buffer->next = next;
@@ -105,7 +107,7 @@ void pool_release(struct buffer *buffer)
 
 void pool_collect(void)
 {
-    _Atomic uint64_t *top = &node.own->control->mailbox.returned;
+    _Atomic uint64_t *top = &own_mailbox()->returned;
     if (atomic_load_explicit(top, memory_order_relaxed) == 0)
         return;
     /* Pairs with pool_release. */
@@ -145,6 +147,7 @@ static struct buffer *find_spare(size_t capacity)
 
 dtl_status pool_take(size_t bytes, struct buffer **buffer)
 {
+    ASSERT_MESSAGES_LOCKED();
     size_t capacity = capacity_for(bytes);
     struct buffer *taken = find_spare(capacity);
     if (!taken) {
@@ -171,7 +174,7 @@ void pool_note_pull(bool is_running)
 
 dtl_status pool_locate(struct buffer_place place, struct buffer **buffer)
 {
-    struct neighbour *owner = &node.neighbours[place.owner];
+    struct neighbour *owner = node_neighbour_at((int)place.owner);
     char *segment = owner->segments[place.segment];
     if (unlikely(!segment) && node_require_segment(owner, place.segment, &segment) != DTL_OK)
         return fail(DTL_ERR_SYSTEM,
@@ -205,6 +208,7 @@ void *loan_begin(struct buffer *buffer, size_t bytes)
 
 dtl_status loan_find(void *data, size_t bytes, struct loan *loan)
 {
+    ASSERT_MESSAGES_LOCKED();
     struct hash_map_entry *entry = hash_map_find(&loans, (uintptr_t)data);
     if (unlikely(!entry))
         return fail(DTL_ERR_INVALID,

@@ -4,6 +4,7 @@
 #include "comm/message/remote.h"
 #include "comm/message/rendezvous.h"
 #include "comm/message/spinlock.h"
+#include "comm/progress/active_message.h"
 #include "comm/progress/progress.h"
 #include "util/counters.h"
 
@@ -41,7 +42,7 @@ static dtl_status find_buffer(const struct arrival *arrival, struct buffer **buf
     return status;
 }
 
-/* The message has left the mailbox or the backlog. */
+/* The message has left the mailbox or the unexpected queue. */
 static void deliver(struct search *search, const struct arrival *arrival, struct buffer *buffer)
 {
     int sender = arrival->sender;
@@ -55,7 +56,7 @@ static void deliver(struct search *search, const struct arrival *arrival, struct
     peer->taken.messages++;
     peer->taken.bytes += arrival->bytes;
     peer->taken.unbroken = oldest ? oldest->number : peer->arrived;
-    if (node.by_rank[sender])
+    if (node_neighbour(sender))
         local_write_receipt(sender);
     else
         remote_note_taken(sender);
@@ -106,7 +107,7 @@ static dtl_status look(struct search *search)
     message_lock();
     dtl_status status = loan_reserve();
     if (status == DTL_OK) {
-        /* What is in the backlog is older than what the same sender has in the mailbox. */
+        /* What is in the unexpected queue is older than what the same sender has in the mailbox. */
         struct unexpected_message *unexpected = unexpected_find(search->sender, search->tag);
         status = unexpected ? take_unexpected(search, unexpected) : search_mailbox(search);
     }
@@ -124,7 +125,7 @@ static bool is_worth_a_look(const struct search *search)
 
 static bool may_be_remote(int sender)
 {
-    return sender == DTL_ANY_RANK ? !node_is_world() : !node.by_rank[sender];
+    return sender == DTL_ANY_RANK ? !node_is_world() : !node_neighbour(sender);
 }
 
 static void poll_now_and_then(void)
@@ -149,7 +150,7 @@ static dtl_status receive(struct search *search, double timeout)
         status = message_wait_step(&waiter);
         /* The first steps only spin, which brings nothing from another node. */
         if (needs_mpi && waiter.start == 0 && search->outcome == NO_MATCH)
-            progress_listen();
+            am_listen();
         if (status == DTL_OK && is_worth_a_look(search))
             status = look(search);
     }

@@ -3,6 +3,7 @@
 #include "comm/message/outbox.h"
 #include "comm/message/peer.h"
 #include "comm/message/rendezvous.h"
+#include "comm/message/spinlock.h"
 #include "comm/progress/active_message.h"
 #include "comm/progress/progress.h"
 
@@ -43,6 +44,7 @@ static bool has_news(const struct peer *peer)
 
 static dtl_status post(int rank, struct heading heading, const void *payload, size_t payload_bytes)
 {
+    ASSERT_MESSAGES_LOCKED();
     dtl_status status = outbox_reserve();
     if (status != DTL_OK)
         return status;
@@ -186,7 +188,7 @@ void remote_accept(int sender, const void *frame)
 void remote_say_farewell(void)
 {
     /* A rank is also owed the news that it could still ask for, so that nothing need follow. */
-    for (int rank = 0; rank < world.size; rank++)
+    for (int rank = 0; rank < world_size(); rank++)
         if (peers[rank].was_contacted || (!dtl_shares_memory(rank) && has_news(&peers[rank])))
             INSIST(post_alone(rank, FAREWELL), "a peer would wait for ever in dtl_finalize");
 }

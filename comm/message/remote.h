@@ -1,7 +1,7 @@
 /*
- * Messages between nodes. Each is a notice, with a small payload inside and a large one apart.
- * Every notice carries a receipt; one travels alone only when the sender needs it. The caller
- * holds the message lock, and may call MPI.
+ * Messages between nodes. Each is an active message, with a small payload inside and a large one
+ * apart. Every active message carries a receipt; one travels alone only when the sender needs it.
+ * The caller holds the message lock, and may call MPI.
  */
 #ifndef COMM_MESSAGE_REMOTE_H
 #define COMM_MESSAGE_REMOTE_H
@@ -19,7 +19,8 @@ void remote_note_taken(int rank);
 
 void remote_accept(int sender, const void *frame);
 
-/* The last notice to each rank. Once the outbox is empty, all before it have been acted on. */
+/* The last active message to each rank. Once the outbox is empty, all before it have been acted on.
+ */
 void remote_say_farewell(void);
 
 #endif

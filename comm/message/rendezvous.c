@@ -2,6 +2,7 @@
 
 #include "comm/job/world.h"
 #include "comm/message/outbox.h"
+#include "comm/progress/active_message.h"
 #include "comm/progress/progress.h"
 #include "util/backoff.h"
 
@@ -94,7 +95,7 @@ dtl_status rendezvous_pull(struct unexpected_message *unexpected, bool *arrived)
         pool_note_pull(false);
     } else if (clock_seconds() - unexpected->pull.start > WAKE_AFTER_SECONDS) {
         progress_note_demand();
-        progress_wake(unexpected->arrival.sender);
+        am_wake(unexpected->arrival.sender);
     }
     return DTL_OK;
 }

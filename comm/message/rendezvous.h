@@ -17,10 +17,11 @@ void rendezvous_stop(void);
 /* Follows outbox_reserve and outbox_take_tag, and takes over the buffer and the tag. */
 MUST_CHECK dtl_status rendezvous_offer(int rank, int tag, struct buffer *buffer, size_t bytes);
 
-/* Starts or continues the pull. Once it has `arrived`, the payload is in letter->pull.buffer. */
+/* Starts or continues the pull. Once it has `arrived`, the payload is in unexpected->pull.buffer.
+ */
 MUST_CHECK dtl_status rendezvous_pull(struct unexpected_message *unexpected, bool *arrived);
 
-/* Empties the backlog, a step a call. MPI cannot take an offer back, so each is pulled. */
+/* Empties the unexpected queue, a step a call. MPI cannot take an offer back, so each is pulled. */
 void rendezvous_discard(void);
 
 #endif

@@ -1,3 +1,4 @@
+#include "comm/message/buffer.h"
 #include "comm/message/local.h"
 #include "comm/message/message.h"
 #include "comm/message/peer.h"
@@ -16,7 +17,7 @@ static dtl_status check_receiver(int rank, double timeout)
     dtl_status status = world_check_rank(rank);
     if (status == DTL_OK)
         status = wait_check_timeout(timeout);
-    if (status == DTL_OK && !node.by_rank[rank])
+    if (status == DTL_OK && !node_neighbour(rank))
         status = mpi_call_check("a message to another node");
     return status;
 }
@@ -31,7 +32,7 @@ static dtl_status check_send(int rank, int tag, size_t bytes, double timeout)
 
 static dtl_status renew_receipt(int rank)
 {
-    if (!node.by_rank[rank])
+    if (!node_neighbour(rank))
         return remote_ask_for_receipt(rank);
     local_read_receipt(rank);
     return DTL_OK;
@@ -47,7 +48,7 @@ static dtl_status try_send(int rank, int tag, void *data, size_t bytes, bool *se
     if (status != DTL_OK || !peer_has_credit(peer))
         return status;
 
-    if (node.by_rank[rank])
+    if (node_neighbour(rank))
         *sent = local_send(rank, tag, loan, bytes);
     else
         status = remote_send(rank, tag, loan, bytes, sent);

@@ -5,7 +5,7 @@
 #ifndef COMM_MESSAGE_SPINLOCK_H
 #define COMM_MESSAGE_SPINLOCK_H
 
-#include "util/compiler.h"
+#include "util/assert.h"
 
 #include <stdatomic.h>
 #include <stdbool.h>
@@ -26,8 +26,12 @@ static inline void message_lock(void)
         message_wait_for_lock();
 }
 
+/* It cannot tell which thread holds the lock. */
+#define ASSERT_MESSAGES_LOCKED() ASSERT(messages_are_locked)
+
 static inline void message_unlock(void)
 {
+    ASSERT_MESSAGES_LOCKED();
     atomic_store_explicit(&messages_are_locked, false, memory_order_release);
 }
 

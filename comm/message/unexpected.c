@@ -1,6 +1,7 @@
 #include "comm/message/unexpected.h"
 
 #include "comm/message/peer.h"
+#include "comm/message/spinlock.h"
 
 #include <dtl/message.h>
 
@@ -66,6 +67,7 @@ unsigned unexpected_version(void)
 
 dtl_status unexpected_add(const struct arrival *arrival)
 {
+    ASSERT_MESSAGES_LOCKED();
     dtl_status status = hash_map_reserve(&oldest_messages, PATTERN_COUNT);
     if (status != DTL_OK)
         return status;

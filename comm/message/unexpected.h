@@ -27,7 +27,7 @@ struct arrival {
     };
 };
 
-/* The transfer of a payload that is carried apart. It outlives a dtl_recv that times out. */
+/* The transfer of a payload that is sent by rendezvous. It outlives a dtl_recv that times out. */
 struct pull {
     struct buffer *buffer; /* NULL until it starts */
     MPI_Request request;
@@ -46,13 +46,13 @@ struct unexpected_message {
     unsigned char payload[];
 };
 
-/* Copies a payload that is carried along. */
+/* Copies a payload that is eager. */
 MUST_CHECK dtl_status unexpected_add(const struct arrival *arrival);
 
 /* The oldest match, or NULL. Takes wildcards. */
 struct unexpected_message *unexpected_find(int sender, int tag);
 
-/* Frees the letter. */
+/* Frees the message. */
 void unexpected_remove(struct unexpected_message *unexpected);
 
 /* Changes with every addition and removal. Needs no lock. */

@@ -1,21 +1,25 @@
 #include "comm/progress/active_message.h"
 
-#include "comm/message/message.h"
 #include "comm/progress/progress.h"
-#include "comm/team/agree.h"
-#include "comm/transport/am/am.h"
+#include "util/assert.h"
+#include "util/backoff.h"
 
 #include <pthread.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 
-enum { SIGNAL_KINDS = AM_ABANDON + 1 };
+#define WAKE_INTERVAL_SECONDS 1e-3
+
+enum { SIGNAL_KINDS = AM_ABANDON + 1, FRAMES_PER_POLL = 16 };
 
 /* Signals are synchronous sends, so their completion tells am_drain that they were received. */
 struct signals {
     MPI_Request requests[SIGNAL_KINDS];
+    _Atomic double last_wake;
 };
 
 static MPI_Comm comm = MPI_COMM_NULL;
+static am_handler *handlers[AM_KIND_COUNT];
 
 static pthread_mutex_t send_lock = PTHREAD_MUTEX_INITIALIZER;
 static struct signals *signals; /* by rank */
@@ -28,11 +32,11 @@ static _Alignas(CACHE_LINE) unsigned char received[AM_MAX_BYTES];
 dtl_status am_start(void)
 {
     comm = world_duplicate();
-    signals = malloc((size_t)world.size * sizeof *signals);
+    signals = malloc((size_t)world_size() * sizeof *signals);
     if (!signals)
         return fail_malloc("the list of ranks");
-    for (int rank = 0; rank < world.size; rank++)
-        signals[rank] = (struct signals){{MPI_REQUEST_NULL, MPI_REQUEST_NULL}};
+    for (int rank = 0; rank < world_size(); rank++)
+        signals[rank] = (struct signals){{MPI_REQUEST_NULL, MPI_REQUEST_NULL}, 0};
     return DTL_OK;
 }
 
@@ -45,6 +49,11 @@ void am_stop(void)
         (void)CALL_MPI(MPI_Comm_free, &comm);
     free(signals);
     signals = NULL;
+}
+
+void am_register(enum am_kind kind, am_handler *handler)
+{
+    handlers[kind] = handler;
 }
 
 MPI_Comm am_comm(void)
@@ -66,15 +75,26 @@ void am_signal(int rank, enum am_kind kind)
     pthread_mutex_unlock(&send_lock);
 }
 
+void am_wake(int rank)
+{
+    /* Before that no thread is there to wake, and a failed start would not drain the signal. */
+    if (!progress_has_started() || rank == world_rank())
+        return;
+    double now = clock_seconds();
+    _Atomic double *last = &signals[rank].last_wake;
+    if (now - atomic_load_explicit(last, memory_order_relaxed) < WAKE_INTERVAL_SECONDS)
+        return;
+    atomic_store_explicit(last, now, memory_order_relaxed);
+    am_signal(rank, AM_WAKE);
+}
+
 static void dispatch(int sender)
 {
+    ASSERT_LOCKED(&receive_lock);
+    ASSERT(received[0] == AM_WAKE || (received[0] < AM_KIND_COUNT && handlers[received[0]]));
     progress_note_demand();
-    if (received[0] == AM_ABANDON)
-        agree_note_abandoned();
-    else if (received[0] == AM_ACCESS)
-        serve_access(sender, received);
-    else if (received[0] == AM_MESSAGE)
-        messages_accept(sender, received);
+    if (received[0] != AM_WAKE)
+        handlers[received[0]](sender, received);
 }
 
 /*
@@ -101,7 +121,7 @@ static bool receive_one(void)
     return arrived;
 }
 
-void am_poll(int most)
+static void handle_frames(int most)
 {
     if (comm == MPI_COMM_NULL || pthread_mutex_trylock(&receive_lock) != 0)
         return;
@@ -110,11 +130,22 @@ void am_poll(int most)
     pthread_mutex_unlock(&receive_lock);
 }
 
+void am_poll(void)
+{
+    handle_frames(FRAMES_PER_POLL);
+}
+
+void am_listen(void)
+{
+    progress_note_polling();
+    handle_frames(1);
+}
+
 dtl_status am_drain(void)
 {
     struct waiter waiter = wait_by_default("the other ranks to reach dtl_finalize");
     dtl_status status = DTL_OK;
-    for (int rank = 0; rank < world.size; rank++)
+    for (int rank = 0; rank < world_size(); rank++)
         for (int kind = 0; kind < SIGNAL_KINDS && status == DTL_OK; kind++)
             status = wait_request(&signals[rank].requests[kind], &waiter);
 

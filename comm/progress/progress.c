@@ -1,9 +1,7 @@
 #include "comm/progress/progress.h"
 
 #include "comm/job/world.h"
-#include "comm/message/message.h"
-#include "comm/progress/active_message.h"
-#include "comm/transport/mpi/window.h"
+#include "util/assert.h"
 #include "util/backoff.h"
 #include "util/log.h"
 
@@ -11,17 +9,21 @@
 
 #include <pthread.h>
 #include <signal.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
 
 #define IDLE_SLEEP_SECONDS 1.5e-3
 #define BUSY_SLEEP_SECONDS 25e-6
-#define WAKE_INTERVAL_SECONDS 1e-3
 #define DEMAND_SECONDS 4e-3
 
 /* Over TCP one access takes several turns of MPI's progress engine. */
-enum { MESSAGES_PER_POLL = 16, BUSY_POLLS = 4, TIMER_SLACK_NANOSECONDS = 1000 };
+enum { MOST_POLLS = 8, BUSY_POLLS = 4, TIMER_SLACK_NANOSECONDS = 1000 };
+
+static void (*polls[MOST_POLLS])(void);
+static size_t poll_count;
+static enum progress_policy chosen_policy;
+static bool is_served_by_mpi;
+static atomic_bool has_started;
 
 static pthread_mutex_t mode_lock = PTHREAD_MUTEX_INITIALIZER;
 static _Atomic dtl_progress_mode mode;
@@ -29,7 +31,6 @@ static pthread_t thread;
 static atomic_bool stopping;
 
 static _Atomic double last_demand;
-static _Atomic double *last_wake; /* by rank */
 static atomic_bool program_is_polling;
 
 void progress_note_demand(void)
@@ -42,36 +43,34 @@ bool progress_is_in_demand(double now)
     return now - atomic_load_explicit(&last_demand, memory_order_relaxed) < DEMAND_SECONDS;
 }
 
-void progress_wake(int rank)
+void progress_register(void (*poll)(void))
 {
-    if (!last_wake) /* DTL is stopping */
-        return;
-    double now = clock_seconds();
-    if (now - atomic_load_explicit(&last_wake[rank], memory_order_relaxed) < WAKE_INTERVAL_SECONDS)
-        return;
-    atomic_store_explicit(&last_wake[rank], now, memory_order_relaxed);
-    if (rank != world.rank)
-        am_signal(rank, AM_WAKE);
+    ASSERT(poll_count < MOST_POLLS && !has_started);
+    polls[poll_count++] = poll;
+}
+
+void progress_note_served_by_mpi(void)
+{
+    is_served_by_mpi = true;
 }
 
 static void serve(void)
 {
-    am_poll(MESSAGES_PER_POLL);
-    messages_poll();
+    for (size_t i = 0; i < poll_count; i++)
+        polls[i]();
+}
+
+void progress_note_polling(void)
+{
+    atomic_store_explicit(&program_is_polling, true, memory_order_relaxed);
 }
 
 void progress_poll(void)
 {
     if (!mpi_call_is_allowed())
         return;
-    atomic_store_explicit(&program_is_polling, true, memory_order_relaxed);
+    progress_note_polling();
     serve();
-}
-
-void progress_listen(void)
-{
-    atomic_store_explicit(&program_is_polling, true, memory_order_relaxed);
-    am_poll(1);
 }
 
 static void *run_thread(void *unused)
@@ -132,20 +131,24 @@ void progress_is_needed(void)
     if (mode == DTL_PROGRESS_NOT_NEEDED) {
         mode = DTL_PROGRESS_CALLS;
         /* Every rank is likely to lack the thread level, and one warning says it all. */
-        if (world.settings.progress == PROGRESS_AUTO && start_thread() != DTL_OK)
-            log_line(world.rank == 0 || mpi_call_is_concurrent() ? LOG_WARN : LOG_INFO,
+        if (chosen_policy == PROGRESS_AUTO && start_thread() != DTL_OK)
+            log_line(world_rank() == 0 || mpi_call_is_concurrent() ? LOG_WARN : LOG_INFO,
                      "accesses through MPI may wait until their target calls DTL%s: %s",
-                     window_for_segments() ? " or MPI" : "", error_cause());
+                     is_served_by_mpi ? " or MPI" : "", error_cause());
     }
     pthread_mutex_unlock(&mode_lock);
 }
 
-dtl_status progress_start(void)
+bool progress_has_started(void)
 {
-    last_wake = calloc((size_t)world.size, sizeof *last_wake);
-    if (!last_wake)
-        return fail_malloc("the list of ranks");
-    if (world.settings.progress != PROGRESS_THREAD)
+    return has_started;
+}
+
+dtl_status progress_start(enum progress_policy policy)
+{
+    chosen_policy = policy;
+    has_started = true;
+    if (policy != PROGRESS_THREAD)
         return DTL_OK;
     dtl_status status = start_thread();
     return status == DTL_OK ? DTL_OK : fail(status, "DTL_PROGRESS=thread: %s", error_cause());
@@ -188,8 +191,8 @@ void progress_stop(void)
 {
     progress_end_thread();
     mode = DTL_PROGRESS_NOT_NEEDED;
-    free((void *)last_wake);
-    last_wake = NULL;
+    has_started = is_served_by_mpi = false;
+    poll_count = 0;
 }
 
 dtl_status dtl_progress(void)

@@ -1,56 +1,54 @@
 #include "comm/progress/request.h"
 
-#include "comm/progress/progress.h"
-
-dtl_status requests_add(struct requests *requests, int rank, MPI_Request **request)
+static struct waiter wait_for_access(void)
 {
-    dtl_status status = requests->count == REQUESTS_CAPACITY ? requests_finish(requests) : DTL_OK;
-    if (status != DTL_OK)
-        return status;
-    requests->ranks[requests->count] = rank;
-    *request = &requests->requests[requests->count++];
-    **request = MPI_REQUEST_NULL;
-    return DTL_OK;
+    return wait_uninterruptibly("an access through MPI");
 }
 
-/* The others must be finished even so, or MPI would go on using the caller's buffers. */
-static dtl_status finish_after_failure(struct requests *requests, dtl_status status)
+static dtl_status wait_for_one(struct request *request, struct waiter *waiter)
 {
-    for (requests->count--; requests->count > 0; requests->count--) {
-        struct waiter waiter = wait_uninterruptibly("an access through MPI");
-        status =
-            first_error(status, wait_request(&requests->requests[requests->count - 1], &waiter));
+    for (;;) {
+        bool done = false;
+        dtl_status status = request->test(request, waiter->start != 0, &done);
+        if (status == DTL_OK && !done)
+            status = wait_step(waiter);
+        if (status != DTL_OK || done)
+            return status;
     }
+}
+
+dtl_status request_finish(struct request *request)
+{
+    struct waiter waiter = wait_for_access();
+    return wait_for_one(request, &waiter);
+}
+
+dtl_status requests_add(struct requests *requests, struct request **request)
+{
+    dtl_status status = requests->count == REQUESTS_CAPACITY ? requests_finish(requests) : DTL_OK;
+    if (status == DTL_OK)
+        *request = &requests->list[requests->count++];
     return status;
 }
 
 dtl_status requests_wait(struct requests *requests, struct waiter *waiter)
 {
-    while (requests->count > 0) {
-        int last = requests->count - 1;
-        int done = 0;
-        dtl_status status = CALL_MPI(MPI_Test, &requests->requests[last], &done, MPI_STATUS_IGNORE);
-        if (unlikely(status == DTL_ERR_MPI))
-            return finish_after_failure(requests, status);
-        if (status == DTL_OK && !done)
-            status = wait_step(waiter);
-        if (status != DTL_OK)
+    dtl_status status = DTL_OK;
+    for (; requests->count > 0 && status == DTL_OK; requests->count--) {
+        status = wait_for_one(&requests->list[requests->count - 1], waiter);
+        if (status == DTL_ERR_TIMEOUT || status == DTL_ERR_STATE)
             return status;
-        if (done) {
-            requests->count--;
-        } else if (waiter->start != 0) {
-            /* A long transfer needs both ends to keep calling MPI. */
-            progress_wake(requests->ranks[last]);
-            progress_note_demand();
-        }
     }
-    return DTL_OK;
+    /* After a failure the others must still finish, or they would go on using the buffers. */
+    for (; requests->count > 0; requests->count--)
+        status = first_error(status, request_finish(&requests->list[requests->count - 1]));
+    return status;
 }
 
 dtl_status requests_finish(struct requests *requests)
 {
     if (requests->count == 0)
         return DTL_OK;
-    struct waiter waiter = wait_uninterruptibly("an access through MPI");
+    struct waiter waiter = wait_for_access();
     return requests_wait(requests, &waiter);
 }

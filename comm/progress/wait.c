@@ -15,6 +15,13 @@ enum { SPINS = 48 };
 #define SLEEP_SHARE (1.0 / 64)
 #define LONG_WAIT_SECONDS 10.0
 
+double wait_default_timeout;
+
+void wait_configure(double default_timeout)
+{
+    wait_default_timeout = default_timeout;
+}
+
 static dtl_status fail_timeout(const struct waiter *waiter)
 {
     if (waiter->kind == WAIT_CALLERS_TIMEOUT)
@@ -83,5 +90,5 @@ dtl_status wait_request(MPI_Request *request, struct waiter *waiter)
 
 double dtl_default_timeout(void)
 {
-    return world.size > 0 ? world.settings.timeout : DTL_FOREVER;
+    return world_is_running() ? wait_default_timeout : DTL_FOREVER;
 }

@@ -28,6 +28,11 @@ struct waiter {
     bool has_warned;
 };
 
+/* DTL_TIMEOUT, for the inline functions below only. */
+extern INTERNAL double wait_default_timeout;
+
+void wait_configure(double default_timeout);
+
 static inline struct waiter wait_for(const char *what, double timeout)
 {
     return (struct waiter){.what = what, .kind = WAIT_CALLERS_TIMEOUT, .timeout = timeout};
@@ -36,14 +41,14 @@ static inline struct waiter wait_for(const char *what, double timeout)
 static inline struct waiter wait_by_default(const char *what)
 {
     return (struct waiter){
-        .what = what, .kind = WAIT_DEFAULT_TIMEOUT, .timeout = world.settings.timeout};
+        .what = what, .kind = WAIT_DEFAULT_TIMEOUT, .timeout = wait_default_timeout};
 }
 
 /* Its steps always give DTL_OK. */
 static inline struct waiter wait_uninterruptibly(const char *what)
 {
     return (struct waiter){
-        .what = what, .kind = WAIT_UNINTERRUPTIBLE, .timeout = world.settings.timeout};
+        .what = what, .kind = WAIT_UNINTERRUPTIBLE, .timeout = wait_default_timeout};
 }
 
 /* DTL_OK or DTL_ERR_TIMEOUT. Even with a timeout of 0 the caller looks once more after a poll. */

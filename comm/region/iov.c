@@ -1,7 +1,5 @@
 #include "comm/region/iov.h"
 
-#include "comm/base/gptr.h"
-#include "comm/rma/transfer.h"
 #include "util/hash.h"
 
 #include <pthread.h>
@@ -34,17 +32,29 @@ static struct run run_in(const struct iov *parts, uint64_t offset, size_t bytes)
                         min_size(bytes, parts->list[low].end - offset)};
 }
 
+/* The list is a heap block, and so in one run. */
+static dtl_status get_list(void *to, dtl_gptr list, size_t bytes)
+{
+    struct entry entry;
+    dtl_status status = lookup_entry(list, bytes, &entry);
+    if (status != DTL_OK)
+        return status;
+    struct run run = {entry.address + gptr_offset(list), bytes};
+    struct target from = lookup_target(list, &entry, run, FOR_DATA);
+    return target_get(to, &from);
+}
+
 static dtl_status fetch(const struct entry *entry, struct iov **fetched)
 {
     dtl_gptr list = {{entry->address, entry->segment_offset}};
     uint64_t count = 0;
-    dtl_status status = transfer_get(&count, list, sizeof count);
+    dtl_status status = get_list(&count, list, sizeof count);
     if (status != DTL_OK)
         return status;
     if (count == 0 || count > entry->bytes)
         return fail(DTL_ERR_STALE, "the region was deregistered during the access; order the two");
     struct iov *parts = malloc(iov_bytes(count));
-    status = parts ? transfer_get(parts, list, iov_bytes(count))
+    status = parts ? get_list(parts, list, iov_bytes(count))
                    : fail_malloc("the parts of a registration");
     if (status != DTL_OK) {
         free(parts);

@@ -5,15 +5,7 @@
 #ifndef COMM_REGION_IOV_H
 #define COMM_REGION_IOV_H
 
-#include "comm/table/entry.h"
-
-#include <dtl/gptr.h>
-
-/* Bytes in their owner's process. */
-struct run {
-    uint64_t address;
-    size_t bytes;
-};
+#include "comm/region/lookup.h"
 
 struct part {
     uint64_t address;

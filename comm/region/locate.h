@@ -5,32 +5,13 @@
 #ifndef COMM_REGION_LOCATE_H
 #define COMM_REGION_LOCATE_H
 
-#include "comm/base/gptr.h"
-#include "comm/node/node.h"
-#include "comm/transport/transport.h"
-
-/* A committed array has the same id and generation on every member, and only there. */
-static inline bool is_member_of(dtl_gptr at)
-{
-    /* Pairs with entry_store, which follows the setting of the region's holding. */
-    uint64_t head =
-        atomic_load_explicit(&node.own->rows[gptr_id(at)].entry.head, memory_order_acquire);
-    return head_matches(head, gptr_generation(at), 0);
-}
-
-static inline bool is_in_range(uint64_t offset, size_t bytes, uint64_t region_bytes)
-{
-    /* `offset` is a pointer's, so after the first test the sum cannot wrap. */
-    return bytes <= INT64_MAX && offset + bytes <= region_bytes;
-}
+#include "comm/region/lookup.h"
 
 /* As locate_mapped, and on success it stores the size of the whole region. */
 static ALWAYS_INLINE char *locate_mapped_in(dtl_gptr at, size_t bytes, unsigned flags,
                                             size_t *region_bytes)
 {
-    if (unlikely((unsigned)gptr_rank(at) >= node.rank_count))
-        return NULL;
-    const struct neighbour *owner = node.by_rank[(unsigned)gptr_rank(at)];
+    const struct neighbour *owner = node_neighbour(gptr_rank(at));
     if (unlikely(!owner))
         return NULL;
     /* As entry_load, but each word is used as it comes, so that no register has to be saved. */
@@ -59,9 +40,6 @@ static ALWAYS_INLINE char *locate_mapped(dtl_gptr at, size_t bytes, unsigned fla
     return locate_mapped_in(at, bytes, flags, &region_bytes);
 }
 
-/* Data goes the fastest way there is; atomics go the one way that their region's owner fixed. */
-enum purpose { FOR_DATA, FOR_ATOMICS };
-
 /*
  * Checks all of `bytes` at `at`, and finds the way to their first contiguous run. That is all of
  * them unless the region is in parts; if target->bytes is less, locate the rest in turn.
@@ -82,8 +60,5 @@ struct locate_cache {
 /* As locate, but gives the whole region or, if it is in parts, the rest of the part at `at`. */
 MUST_CHECK dtl_status locate_cache_fill(dtl_gptr at, size_t bytes, enum purpose purpose,
                                         struct locate_cache *cache);
-
-/* The way to `bytes` at `address` in the process of `rank`, which attached them to `window`. */
-struct target target_attached(struct window *window, int rank, uint64_t address, size_t bytes);
 
 #endif

@@ -1,4 +1,4 @@
-/* Views, which spare each of many accesses to one region its look-up in the table. */
+/* A region that was located last, which spares each of many accesses its look-up in the table. */
 #ifndef COMM_REGION_LOCATE_CACHE_H
 #define COMM_REGION_LOCATE_CACHE_H
 
@@ -24,7 +24,7 @@ static inline size_t locate_cache_offset(const struct locate_cache *cache, dtl_g
 }
 
 /*
- * Checks `bytes` at `at`, and that this thread can reach them, and moves the view there. It then
+ * Checks `bytes` at `at`, and that this thread can reach them, and moves the cache there. It then
  * holds them unless they are none or straddle two parts.
  */
 MUST_CHECK static inline dtl_status locate_cache_seek(struct locate_cache *cache, dtl_gptr at,
@@ -40,11 +40,11 @@ MUST_CHECK static inline dtl_status locate_cache_seek(struct locate_cache *cache
             (struct locate_cache){0}; /* or it would let the next access pass the check below */
         return DTL_OK;
     }
-    return mpi_call_check(purpose == FOR_DATA ? "a transfer with this rank"
-                                              : "an atomic on this region");
+    return target_admit(&cache->target, purpose == FOR_DATA ? "a transfer with this rank"
+                                                            : "an atomic on this region");
 }
 
-/* A view of a mapped region, small enough for registers. Zeroed, it holds nothing. */
+/* The same for a mapped region, small enough for registers. Zeroed, it holds nothing. */
 struct mapped_cache {
     dtl_gptr start;
     size_t bytes;

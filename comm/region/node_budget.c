@@ -7,9 +7,27 @@
 #include "util/log.h"
 #include "util/size_text.h"
 
+/* In a rank's control block. Only that rank writes it. */
+struct node_budget {
+    _Atomic uint64_t group; /* ranks with the same one draw on the same limit */
+    _Atomic size_t held;
+    _Atomic size_t requested;
+};
+
+static size_t section;
 static pthread_once_t limit_read = PTHREAD_ONCE_INIT;
 static size_t limit;
 static uint64_t group;
+
+void node_budget_start(void)
+{
+    section = node_reserve(sizeof(struct node_budget));
+}
+
+static struct node_budget *budget_of(const struct neighbour *neighbour)
+{
+    return node_section(neighbour, section);
+}
 
 static void read_limit(void)
 {
@@ -17,11 +35,11 @@ static void read_limit(void)
     group = capacity_group();
 }
 
-static struct node_budget *own_demand(void)
+static struct node_budget *own_budget(void)
 {
     pthread_once(&limit_read, read_limit);
-    node.own->control->budget.group = group;
-    return &node.own->control->budget;
+    budget_of(node_own())->group = group;
+    return budget_of(node_own());
 }
 
 struct totals {
@@ -32,8 +50,8 @@ struct totals {
 static struct totals add_up(void)
 {
     struct totals totals = {0, 0};
-    for (int i = 0; i < node.size; i++) {
-        const struct node_budget *budget = &node.neighbours[i].control->budget;
+    for (int i = 0; i < node_size(); i++) {
+        const struct node_budget *budget = budget_of(node_neighbour_at(i));
         if (budget->group == group) {
             totals.held += budget->held;
             totals.requested += budget->requested;
@@ -45,10 +63,10 @@ static struct totals add_up(void)
 void node_budget_note_held(void)
 {
     static atomic_flag said = ATOMIC_FLAG_INIT;
-    if (node.size == 1)
+    if (node_size() == 1)
         return;
     size_t own = address_pool_ordinary_bytes();
-    size_t before = atomic_exchange(&own_demand()->held, own);
+    size_t before = atomic_exchange(&own_budget()->held, own);
     size_t all = add_up().held;
     /* The allocator has warned a rank that passes the limit by itself. */
     if (own > before && own <= limit && all > limit)
@@ -62,13 +80,13 @@ void node_budget_note_held(void)
 void node_budget_announce(size_t bytes)
 {
     /* Most commits bring nothing, and so leave the line in the neighbours' caches. */
-    if (node.own->control->budget.requested != bytes)
-        own_demand()->requested = bytes;
+    if (budget_of(node_own())->requested != bytes)
+        own_budget()->requested = bytes;
 }
 
 dtl_status node_budget_check(void)
 {
-    size_t own = node.own->control->budget.requested;
+    size_t own = budget_of(node_own())->requested;
     size_t all = own > 0 ? add_up().requested : 0;
     if (all == own || capacity_check(all) == DTL_OK)
         return DTL_OK;

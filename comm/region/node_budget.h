@@ -9,12 +9,7 @@
 
 #include <dtl/status.h>
 
-/* In a rank's control block. Only that rank writes it. */
-struct node_budget {
-    _Atomic uint64_t group; /* ranks with the same one draw on the same limit */
-    _Atomic size_t held;
-    _Atomic size_t requested;
-};
+void node_budget_start(void);
 
 /* Call after an array has taken or returned pages of its own. Warns once if the node has too many.
  */

@@ -2,35 +2,17 @@
 #ifndef COMM_REGION_REGION_H
 #define COMM_REGION_REGION_H
 
-#include "allocator/pages/span.h"
 #include "comm/table/table.h"
-#include "comm/transport/mpi/window.h"
+#include "comm/transport/transport.h"
 
 #include <dtl/gptr.h>
-
-/* Memory from the allocator. */
-struct region_memory {
-    void *data;
-    size_t bytes;
-    const struct segment *segment;
-    size_t segment_offset;
-    size_t untouched_bytes; /* that the system has yet to supply, where that is known */
-};
-
-/* The memory as its segment maps it. Never empty: an empty array has a byte to spare. */
-static inline struct span region_range(const struct region_memory *memory)
-{
-    return span_of_range(memory->segment, memory->segment->mapping.base + memory->segment_offset,
-                         max_size(memory->bytes, 1));
-}
 
 /* What only this rank needs to know of a live region. */
 struct local_region {
     void *data;
-    struct team *team;     /* of a committed array */
-    struct window *window; /* if it has its own */
-    void *attachment;      /* likewise */
-    struct registration *registration;
+    struct team *team;                 /* of a committed array */
+    struct registration *registration; /* if there is anything to undo */
+    struct user_region *user;          /* if it is the program's own memory */
 };
 
 /* regions_stop undoes it, even after a failure. */
@@ -43,8 +25,11 @@ struct local_region *region_local(uint32_t id);
 /* Takes the lowest free id from `lowest` up that is even or odd as `lowest` is. */
 MUST_CHECK dtl_status region_take_id(uint32_t lowest, uint32_t *id);
 
-/* Also detaches what the region had attached. */
+/* Also undoes the registration that region_expose kept, which may be collective. */
 void region_return_id(uint32_t id);
+
+/* Drops what region_expose kept, for a caller that undoes the registration itself. */
+void region_forget_registration(uint32_t id);
 
 /* An even id above all that are in use. */
 uint32_t region_unused_even_id(void);
@@ -53,15 +38,23 @@ uint32_t region_unused_even_id(void);
 uint32_t region_new_generation(void);
 
 /*
- * Makes `memory` reachable by `team`, through `window` or, if that is NULL, its segment, and
- * publishes its entry under `id`.
+ * Makes `memory` reachable by `team`, unless *registration shows that it is, and publishes its
+ * entry under memory->id. After a failure the caller must undo *registration.
  */
-MUST_CHECK dtl_status region_expose(const struct region_memory *memory, struct team *team,
-                                    struct window *window, uint32_t id, uint32_t generation,
-                                    unsigned flags);
+MUST_CHECK dtl_status region_expose(const struct memory *memory, struct team *team,
+                                    struct registration *registration, uint32_t generation);
 
-/* Exposes `memory` to every rank under a new id, with no call by any peer. */
-MUST_CHECK dtl_status region_publish(const struct region_memory *memory, dtl_gptr *at);
+/* Exposes an array to every rank under a new id, with no call by any peer. */
+MUST_CHECK dtl_status region_publish(struct memory memory, dtl_gptr *at);
+
+/* DTL_ERR_STATE if this thread could not undo the region's registration. */
+MUST_CHECK dtl_status region_admit_undo(uint32_t id);
+
+/* Whether the members of its team registered it together, which MPI_Win_create does. */
+bool region_is_registered_together(uint32_t id);
+
+/* A heap segment, as it is registered. */
+struct memory region_heap_memory(const struct segment *segment);
 
 /* Takes back a region with an odd id, from every node. After a failure it is as before. */
 MUST_CHECK dtl_status region_withdraw(uint32_t id);

@@ -5,121 +5,125 @@
 #include "comm/region/iov.h"
 #include "comm/region/locate.h"
 #include "comm/region/region.h"
-#include "comm/transport/mpi/attach.h"
+#include "comm/transport/registry.h"
 
 #include <dtl/register.h>
 
-#include "comm/transport/mpi/probe.h"
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 
-struct registration {
+struct user_region {
     struct iov *parts;
     size_t capacity;
-    void *shared_iov; /* a copy in the heap, if there is more than one */
-    struct registration *previous, *next;
+    struct registration registration; /* of any part, but for its address */
+    void *shared_iov;                 /* a copy in the heap, if there is more than one */
+    struct user_region *previous, *next;
 };
 
 static pthread_mutex_t list_lock = PTHREAD_MUTEX_INITIALIZER;
-static struct registration live = {.previous = &live, .next = &live};
-
-/* A rank alone needs no window, and the relay reaches any address. */
-static bool needs_attachments(void)
-{
-    return world.size > 1 && window_for_registrations();
-}
+static struct user_region live = {.previous = &live, .next = &live};
 
 static uint64_t total_bytes(const struct iov *parts)
 {
     return parts->count == 0 ? 0 : parts->list[parts->count - 1].end;
 }
 
-static void destroy(struct registration *registration)
+static void destroy(struct user_region *region)
 {
-    for (size_t i = 0; needs_attachments() && i < registration->parts->count; i++)
-        attachment_release(registration->parts->list[i].address);
-    if (registration->shared_iov)
-        heap_free(registration->shared_iov);
+    for (size_t i = 0; i < region->parts->count; i++) {
+        region->registration.data = pointer_from(region->parts->list[i].address);
+        registration_undo(&region->registration);
+    }
+    if (region->shared_iov)
+        heap_free(region->shared_iov);
     pthread_mutex_lock(&list_lock);
-    registration->previous->next = registration->next;
-    registration->next->previous = registration->previous;
+    region->previous->next = region->next;
+    region->next->previous = region->previous;
     pthread_mutex_unlock(&list_lock);
-    free(registration->parts);
-    free(registration);
+    free(region->parts);
+    free(region);
 }
 
-static dtl_status create(struct registration **result)
+static dtl_status create(struct user_region **result)
 {
-    struct registration *registration = malloc(sizeof *registration);
+    struct user_region *region = malloc(sizeof *region);
     struct iov *parts = calloc(1, iov_bytes(1));
-    if (!registration || !parts) {
-        free(registration);
+    if (!region || !parts) {
+        free(region);
         free(parts);
         return fail_malloc("a registration");
     }
     pthread_mutex_lock(&list_lock);
-    *registration = (struct registration){parts, 1, NULL, &live, live.next};
-    live.next->previous = registration;
-    live.next = registration;
+    *region = (struct user_region){.parts = parts,
+                                   .capacity = 1,
+                                   .registration.has_cpu_atomics = true,
+                                   .previous = &live,
+                                   .next = live.next};
+    live.next->previous = region;
+    live.next = region;
     pthread_mutex_unlock(&list_lock);
-    *result = registration;
+    *result = region;
     return DTL_OK;
 }
 
-static dtl_status make_room(struct registration *registration)
+static dtl_status make_room(struct user_region *region)
 {
-    if (registration->parts->count < registration->capacity)
+    if (region->parts->count < region->capacity)
         return DTL_OK;
-    struct iov *larger = realloc(registration->parts, iov_bytes(registration->capacity * 2));
+    struct iov *larger = realloc(region->parts, iov_bytes(region->capacity * 2));
     if (!larger)
         return fail_malloc("a registration");
-    registration->parts = larger;
-    registration->capacity *= 2;
+    region->parts = larger;
+    region->capacity *= 2;
     return DTL_OK;
 }
 
-/* An access must stay inside one attachment, so a run becomes a part for each that it meets. */
-static dtl_status add_run(struct registration *registration, struct run run)
+/* An access must stay inside one registration, so a run becomes as many parts as it needs. */
+static dtl_status add_run(struct user_region *region, struct run run)
 {
     while (run.bytes > 0) {
-        size_t covered = run.bytes;
-        dtl_status status = make_room(registration);
-        if (status == DTL_OK && needs_attachments())
-            status = attachment_hold(run.address, run.bytes, &covered);
+        struct memory memory = {.kind = MEMORY_PROGRAM,
+                                .data = pointer_from(run.address),
+                                .bytes = run.bytes,
+                                .is_remote = world_size() > 1};
+        struct registration made = {0};
+        dtl_status status = make_room(region);
+        if (status == DTL_OK)
+            status = transports_register(&memory, &made);
         if (status != DTL_OK)
             return status;
-        struct iov *parts = registration->parts;
-        parts->list[parts->count] = (struct part){run.address, total_bytes(parts) + covered};
+        region->registration = made;
+        struct iov *parts = region->parts;
+        parts->list[parts->count] = (struct part){run.address, total_bytes(parts) + made.bytes};
         parts->count++;
-        run = (struct run){run.address + covered, run.bytes - covered};
+        run = (struct run){run.address + made.bytes, run.bytes - made.bytes};
     }
     return DTL_OK;
 }
 
-/* Buffers that touch become one run, which spares attachments. */
-static dtl_status add_buffers(struct registration *registration, const struct iovec *buffers,
-                              size_t count)
+/* Buffers that touch become one run, which spares registrations. */
+static dtl_status add_buffers(struct user_region *region, const struct iovec *buffers, size_t count)
 {
     struct run run = {0, 0};
     for (size_t i = 0; i < count; i++) {
         uint64_t address = (uintptr_t)buffers[i].iov_base;
         if (buffers[i].iov_len > 0 && address != run.address + run.bytes) {
-            dtl_status status = add_run(registration, run);
+            dtl_status status = add_run(region, run);
             if (status != DTL_OK)
                 return status;
             run = (struct run){address, 0};
         }
         run.bytes += buffers[i].iov_len;
     }
-    return add_run(registration, run);
+    return add_run(region, run);
 }
 
 /* A peer's access to unmapped memory would crash this rank, far from the mistake. */
 static bool is_mapped(const struct iovec *buffer)
 {
-    size_t lead = window_lead(buffer->iov_base);
+    size_t lead = (uintptr_t)buffer->iov_base % small_page_size();
     return msync(pointer_from((uintptr_t)buffer->iov_base - lead), lead + buffer->iov_len,
                  MS_ASYNC) == 0 ||
            errno != ENOMEM;
@@ -142,73 +146,70 @@ static dtl_status check_buffers(const struct iovec *buffers, size_t count)
     return DTL_OK;
 }
 
-static dtl_status describe(struct registration *registration, uint32_t generation,
-                           struct entry *entry)
+static dtl_status describe(struct user_region *region, uint32_t generation, struct entry *entry)
 {
-    const struct iov *parts = registration->parts;
-    unsigned flags = ENTRY_REGISTERED | (needs_attachments() ? ENTRY_DYNAMIC_WINDOW : 0) |
-                     (needs_attachments() && probe_trusts_atomics() ? 0 : ENTRY_CPU_ATOMICS) |
+    const struct iov *parts = region->parts;
+    unsigned flags = (region->registration.has_cpu_atomics ? ENTRY_CPU_ATOMICS : 0) |
                      (parts->count > 1 ? ENTRY_IN_PARTS : 0);
-    *entry = (struct entry){.head = head_make(generation, 0, ENTRY_NO_SEGMENT, flags),
-                            .bytes = total_bytes(parts),
-                            .address = parts->list[0].address};
+    *entry = (struct entry){
+        .head = head_make(generation, region->registration.key, ENTRY_NO_SEGMENT, flags),
+        .bytes = total_bytes(parts),
+        .address = parts->list[0].address};
     if (parts->count <= 1)
         return DTL_OK;
 
     dtl_gptr list;
-    dtl_status status = heap_alloc(iov_bytes(parts->count), 0, &registration->shared_iov);
+    dtl_status status = heap_alloc(iov_bytes(parts->count), 0, &region->shared_iov);
     if (status == DTL_OK)
-        status = region_of_heap(registration->shared_iov, &list);
+        status = region_of_heap(region->shared_iov, &list);
     if (status != DTL_OK)
         return status;
-    memcpy(registration->shared_iov, parts, iov_bytes(parts->count));
+    memcpy(region->shared_iov, parts, iov_bytes(parts->count));
     entry->address = list.opaque[0];
     entry->segment_offset = list.opaque[1];
     return DTL_OK;
 }
 
-static dtl_status publish(struct registration *registration, dtl_gptr *at)
+static dtl_status publish(struct user_region *region, dtl_gptr *at)
 {
     uint32_t id;
     uint32_t generation = region_new_generation();
     struct entry entry;
-    dtl_status status = describe(registration, generation, &entry);
+    dtl_status status = describe(region, generation, &entry);
     if (status == DTL_OK)
         status = region_take_id(FIRST_ODD_ID, &id);
     if (status != DTL_OK)
         return status;
-    *region_local(id) = (struct local_region){
-        .data = pointer_from(registration->parts->list[0].address), .registration = registration};
+    *region_local(id) =
+        (struct local_region){.data = pointer_from(region->parts->list[0].address), .user = region};
     status = table_publish(region_table(), id, &entry);
     if (status != DTL_OK) {
         region_return_id(id);
         return status;
     }
-    if (world.size > 1)
+    if (world_size() > 1)
         progress_is_needed();
-    *at = gptr_make(world.rank, id, generation, 0);
+    *at = gptr_make(world_rank(), id, generation, 0);
     return DTL_OK;
 }
 
 static dtl_status register_buffers(const struct iovec *buffers, size_t count, dtl_gptr *at)
 {
-    struct registration *registration = NULL;
+    struct user_region *region = NULL;
     dtl_status status = world_check_running();
     if (status == DTL_OK && (!at || (!buffers && count > 0)))
         status = fail_null(at ? "parts" : "at");
     if (status == DTL_OK)
         status = check_buffers(buffers, count);
-    if (status == DTL_OK && needs_attachments())
-        status = mpi_call_check("registering memory");
     if (status == DTL_OK)
-        status = create(&registration);
+        status = create(&region);
     if (status != DTL_OK)
         return status;
-    status = add_buffers(registration, buffers, count);
+    status = add_buffers(region, buffers, count);
     if (status == DTL_OK)
-        status = publish(registration, at);
+        status = publish(region, at);
     if (status != DTL_OK)
-        destroy(registration);
+        destroy(region);
     return status;
 }
 
@@ -224,23 +225,22 @@ dtl_status dtl_registerv(const struct iovec *parts, size_t count, dtl_gptr *at)
 
 static dtl_status deregister(dtl_gptr at)
 {
-    if (world.size > 0 && gptr_generation(at) != 0 && gptr_rank(at) != world.rank)
+    if (world_is_running() && gptr_generation(at) != 0 && gptr_rank(at) != world_rank())
         return fail(DTL_ERR_INVALID, "the region is rank %d's; only its owner can deregister it",
                     gptr_rank(at));
     struct target unused;
     dtl_status status = locate(at, 0, FOR_DATA, &unused);
     if (status != DTL_OK)
         return status;
-    struct registration *registration = region_local(gptr_id(at))->registration;
-    if (!registration || gptr_offset(at) != 0)
+    struct user_region *region = region_local(gptr_id(at))->user;
+    if (!region || gptr_offset(at) != 0)
         return fail(DTL_ERR_INVALID, "this is not a pointer that dtl_register or dtl_registerv "
                                      "gave; pass that one unchanged, or use dtl_free for an array");
-    if (needs_attachments())
-        status = mpi_call_check("deregistering memory");
+    status = registration_admit(&region->registration, "deregistering memory");
     if (status == DTL_OK)
         status = region_withdraw(gptr_id(at));
     if (status == DTL_OK)
-        destroy(registration);
+        destroy(region);
     return status;
 }
 
@@ -251,9 +251,9 @@ dtl_status dtl_deregister(dtl_gptr at)
 
 void registrations_stop(void)
 {
-    for (struct registration *next = live.next; next != &live;) {
-        struct registration *registration = next;
-        next = registration->next;
-        destroy(registration);
+    for (struct user_region *next = live.next; next != &live;) {
+        struct user_region *region = next;
+        next = region->next;
+        destroy(region);
     }
 }

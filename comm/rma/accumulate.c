@@ -1,6 +1,6 @@
 #include "comm/base/word.h"
 #include "comm/region/locate.h"
-#include "comm/transport/mpi/flush.h"
+#include "comm/transport/flush.h"
 #include "comm/transport/shm/shm.h"
 
 /* MPI buffers an accumulate at its target, and a flush cannot wake a progress thread. */
@@ -21,8 +21,8 @@ static dtl_status check_range(dtl_gptr to, size_t bytes, size_t word)
     for (size_t done = 0; done < bytes && status == DTL_OK;) {
         struct target first;
         status = locate_word(gptr_advance(to, done), word, &first);
-        if (status == DTL_OK && !first.mapped)
-            status = mpi_call_check("an atomic on this region");
+        if (status == DTL_OK)
+            status = target_admit(&first, "an atomic on this region");
         if (status == DTL_OK)
             status = locate(gptr_advance(to, done), bytes - done, FOR_ATOMICS, &run);
         done += round_down(run.bytes, word);

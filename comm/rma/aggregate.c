@@ -3,7 +3,7 @@
 #include "comm/base/gptr_sort.h"
 #include "comm/region/locate_cache.h"
 #include "comm/rma/transfer.h"
-#include "comm/transport/mpi/flush.h"
+#include "comm/transport/flush.h"
 
 #include <stdlib.h>
 
@@ -97,7 +97,7 @@ static char *line_up(struct aggregate *aggregate, const dtl_piece *pieces, size_
     return line;
 }
 
-/* The pieces rise inside the view and do not overlap. */
+/* The pieces rise inside the cache and do not overlap. */
 static dtl_status start_together(struct aggregate *aggregate, const struct locate_cache *cache,
                                  const dtl_piece *pieces, size_t count)
 {
@@ -113,7 +113,7 @@ static dtl_status start_together(struct aggregate *aggregate, const struct locat
                : cache->target.transport->move(&cache->target, extents, NULL, local);
 }
 
-/* How many of the sorted pieces can go with the first, which the view was moved to. */
+/* How many of the sorted pieces can go with the first, which the cache was moved to. */
 static size_t count_companions(const struct locate_cache *cache, const dtl_piece *pieces,
                                size_t count)
 {

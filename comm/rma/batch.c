@@ -1,7 +1,6 @@
-#include "comm/rma/batch_remote.h"
-
 #include "comm/base/word.h"
 #include "comm/region/locate_cache.h"
+#include "comm/rma/batch_remote.h"
 #include "comm/transport/shm/shm.h"
 
 enum { STRETCH_WORDS = 1024, PREFETCH_DISTANCE = 32, CACHE_COUNT = 32 };

@@ -4,11 +4,12 @@
  * and each region gets its share in one bulk update. A flush ends the round.
  */
 #include "comm/rma/batch_remote.h"
+
 #include "comm/base/gptr_sort.h"
 #include "comm/base/word.h"
 #include "comm/region/locate_cache.h"
 #include "comm/rma/atomic.h"
-#include "comm/transport/mpi/flush.h"
+#include "comm/transport/flush.h"
 #include "comm/transport/shm/shm.h"
 
 #include <stdlib.h>
@@ -46,7 +47,7 @@ static dtl_status seek_word(struct locate_cache *cache, dtl_gptr at, size_t byte
     return locate_word(at, bytes, &unused); /* it words the error */
 }
 
-/* Words of a batch seldom come region by region, so a few views are kept. */
+/* Words of a batch seldom come region by region, so a few caches are kept. */
 enum { CACHE_COUNT = 16 };
 
 static struct locate_cache *cache_for(struct locate_cache *caches, dtl_gptr at)
@@ -74,7 +75,7 @@ static bool is_combined(const struct round *round, size_t i)
            (word_is_integer(round->batch->type) || op == DTL_SWAP || op == DTL_LOAD);
 }
 
-/* Sends the updates from *next on that lie in the view, up to a repeat that cannot be combined. */
+/* Sends the updates from *next on that lie in the cache, up to a repeat that cannot be combined. */
 static dtl_status send_cached(struct round *round, const struct locate_cache *cache, size_t *next)
 {
     const struct batch *batch = round->batch;

@@ -1,5 +1,4 @@
-/* What the two halves of dtl_atomic_batch share: batch.c for mapped words, batch_remote.c for all.
- */
+/* A batch of atomics of which some are not the processor's to apply. */
 #ifndef COMM_RMA_BATCH_REMOTE_H
 #define COMM_RMA_BATCH_REMOTE_H
 

@@ -14,7 +14,7 @@
 #include "comm/base/word.h"
 #include "comm/region/locate.h"
 #include "comm/rma/held_locks.h"
-#include "comm/transport/mpi/flush.h"
+#include "comm/transport/flush.h"
 #include "comm/transport/shm/shm.h"
 
 #include <dtl/lock.h>
@@ -272,7 +272,7 @@ SLOW_PATH static dtl_status flush_and_release(dtl_gptr at, const struct held_loc
 dtl_status dtl_unlock(dtl_gptr lock)
 {
     struct held_lock *held = held_lock_find(lock);
-    _Atomic uint64_t *word = held && unflushed_windows == 0 ? map_tickets(lock) : NULL;
+    _Atomic uint64_t *word = held && transport_unflushed == 0 ? map_tickets(lock) : NULL;
     dtl_status status = DTL_OK;
     if (likely(word)) /* this releases the thread's stores to the next holder */
         atomic_fetch_add(word, held->release);

@@ -1,21 +1,21 @@
 #include "comm/base/word.h"
 #include "comm/region/locate.h"
 #include "comm/rma/transfer.h"
-#include "comm/transport/mpi/flush.h"
+#include "comm/transport/flush.h"
 #include "comm/transport/shm/shm.h"
 
 #include <dtl/signal.h>
 
 static dtl_status locate_signal(dtl_gptr signal, dtl_op op, struct target *word)
 {
-    if (world.size == 0)
+    if (!world_is_running())
         return fail_not_running();
     if (op != DTL_SWAP && op != DTL_ADD)
         return fail(DTL_ERR_INVALID, "operation %d cannot signal; pass DTL_SWAP or DTL_ADD",
                     (int)op);
     dtl_status status = locate_word(signal, sizeof(uint64_t), word);
-    if (status == DTL_OK && !word->mapped)
-        status = mpi_call_check("an atomic on this region");
+    if (status == DTL_OK)
+        status = target_admit(word, "an atomic on this region");
     return status == DTL_OK ? DTL_OK : fail(status, "the signal: %s", error_cause());
 }
 

@@ -214,7 +214,7 @@ static dtl_status transfer_strided(enum direction direction, dtl_gptr remote, ch
                                    size_t block_bytes, const dtl_dimension *dimensions,
                                    size_t count)
 {
-    if (world.size == 0)
+    if (!world_is_running())
         return fail_not_running();
     if (count > DTL_MAX_DIMENSIONS)
         return fail(DTL_ERR_INVALID,

@@ -48,11 +48,6 @@ dtl_status transfer_put(dtl_gptr to, const void *from, size_t bytes)
     return run_to_end(to, from, NULL, bytes);
 }
 
-dtl_status transfer_get(void *to, dtl_gptr from, size_t bytes)
-{
-    return run_to_end(from, NULL, to, bytes);
-}
-
 /* The remote bytes, if a plain copy with `local` is all there is to do; it is then counted. */
 static ALWAYS_INLINE char *map_for_copy(dtl_gptr at, const void *local, size_t bytes)
 {
@@ -91,7 +86,7 @@ dtl_status dtl_put(dtl_gptr to, const void *from, size_t bytes)
 
 SLOW_PATH static dtl_status get_unmapped(void *to, dtl_gptr from, size_t bytes)
 {
-    return report("dtl_get", transfer_get(to, from, bytes));
+    return report("dtl_get", run_to_end(from, NULL, to, bytes));
 }
 
 static ALWAYS_INLINE dtl_status get(void *to, dtl_gptr from, size_t bytes)

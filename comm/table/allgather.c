@@ -4,44 +4,6 @@
 #include "util/error.h"
 #include "util/log.h"
 
-enum { BATCH_RECORDS = 4096 };
-
-enum flag { NOTHING_YET, BATCH_LANDED, NO_BATCH };
-
-struct record {
-    int64_t rank;
-    struct entry entry;
-};
-
-struct batch {
-    uint64_t count;
-    struct record records[BATCH_RECORDS];
-};
-
-struct lane {
-    atomic_uchar flag; /* one byte cannot land in parts */
-    struct batch batch;
-};
-
-/* In the block: what this node knows so far, then a lane for each round. */
-struct lanes {
-    struct batch known;
-    struct lane rounds[];
-};
-
-int allgather_rounds(int node_count)
-{
-    int rounds = 0;
-    while (1 << rounds < node_count)
-        rounds++;
-    return rounds;
-}
-
-size_t allgather_lane_bytes(int size)
-{
-    return sizeof(struct lanes) + (size_t)allgather_rounds(size) * sizeof(struct lane);
-}
-
 static struct lanes *lanes_of(const struct table *table)
 {
     return (struct lanes *)(void *)(table->block + table->layout.lanes);
@@ -62,9 +24,9 @@ void allgather_release(struct table *table)
 
 void allgather_add(const struct allgather *allgather, int rank, const struct entry *entry)
 {
-    struct batch *known = &lanes_of(allgather->table)->known;
+    struct lane_batch *known = &lanes_of(allgather->table)->known;
     if (known->count < BATCH_RECORDS)
-        known->records[known->count++] = (struct record){rank, *entry};
+        known->records[known->count++] = (struct lane_record){rank, *entry};
 }
 
 static dtl_status deliver(const struct table *table, int rank, const void *own_twin,
@@ -84,7 +46,8 @@ dtl_status allgather_send(const struct allgather *allgather, int round)
     int count = allgather->node_count;
     int receiver = allgather->nodes[(allgather->own_node + count - (1 << round)) % count];
 
-    size_t bytes = offsetof(struct batch, records) + lanes->known.count * sizeof(struct record);
+    size_t bytes =
+        offsetof(struct lane_batch, records) + lanes->known.count * sizeof(struct lane_record);
     unsigned char flag = BATCH_LANDED;
     if (deliver(allgather->table, receiver, &lane->batch, &lanes->known, bytes) != DTL_OK) {
         log_line(LOG_WARN, "rank %d will fetch table entries as it needs them, since %s", receiver,
@@ -102,7 +65,7 @@ bool allgather_receive(const struct allgather *allgather, int round)
     if (flag == NOTHING_YET)
         return false;
     for (size_t i = 0; flag == BATCH_LANDED && i < lane->batch.count; i++) {
-        const struct record *record = &lane->batch.records[i];
+        const struct lane_record *record = &lane->batch.records[i];
         cache_install(&allgather->table->cache, (int)record->rank, allgather->id, &record->entry,
                       0);
         allgather_add(allgather, (int)record->rank, &record->entry);

@@ -1,5 +1,5 @@
 /*
- * Spreading a commit's entries to the replicas of its team's nodes, in ceil(log2(nodes)) rounds.
+ * Spreading a commit's entries to the caches of its team's nodes, in ceil(log2(nodes)) rounds.
  * One rank acts for each node. In round k it puts all it knows, as one batch, to the node 2^k
  * before it, and installs what comes from the node 2^k after it.
  *
@@ -10,6 +10,7 @@
 #ifndef COMM_TABLE_ALLGATHER_H
 #define COMM_TABLE_ALLGATHER_H
 
+#include "comm/table/lanes.h"
 #include "comm/table/table.h"
 
 struct allgather {
@@ -19,11 +20,6 @@ struct allgather {
     int node_count;
     int own_node;
 };
-
-/* Room for the lanes of a job of `size` ranks. */
-size_t allgather_lane_bytes(int size);
-
-int allgather_rounds(int node_count);
 
 /* A rank's lanes serve one commit at a time. Every node must have claimed before any sends. */
 bool allgather_claim(struct table *table);

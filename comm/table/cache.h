@@ -1,5 +1,5 @@
 /*
- * A node's replica of the entries of other nodes: a cache of fixed size in shared memory. Any rank
+ * A node's cache of the entries of other nodes: a cache of fixed size in shared memory. Any rank
  * of the node installs, under a slot's sequence counter; readers take no lock and never wait.
  */
 #ifndef COMM_TABLE_CACHE_H
@@ -14,7 +14,7 @@ struct cache_slot {
     struct shared_entry entry;
 };
 
-/* Zeroed slots are an empty replica. */
+/* Zeroed slots are an empty cache. */
 struct table_cache {
     struct cache_slot *slots;
     size_t slot_count;

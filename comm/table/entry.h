@@ -10,38 +10,27 @@
 
 enum entry_flag {
     ENTRY_LIVE = 1 << 0,
-    ENTRY_CPU_ATOMICS = 1 << 1, /* else MPI's, from every rank, the owner too */
+    ENTRY_CPU_ATOMICS = 1 << 1, /* else its transport's, from every rank, the owner too */
     ENTRY_SUBTEAM = 1 << 2,     /* not every rank may reach it */
     ENTRY_PERMANENT = 1 << 3,   /* never withdrawn */
-    ENTRY_REGISTERED = 1 << 4,  /* the caller's own memory */
-    ENTRY_IN_PARTS = 1 << 5     /* `address` and `segment_offset` are a pointer to a part list */
-};
-
-/* The last two bits of the flags: which window reaches the region. */
-enum entry_window {
-    ENTRY_NO_WINDOW = 0,
-    ENTRY_OWN_WINDOW = 1 << 6,
-    ENTRY_DYNAMIC_WINDOW = 2 << 6,
-    ENTRY_SHARED_WINDOW = 3 << 6 /* over its segment */
+    ENTRY_IN_PARTS = 1 << 4     /* `address` and `segment_offset` are a pointer to a struct iov */
 };
 
 /* The segment of memory that peers cannot map. */
 enum { ENTRY_NO_SEGMENT = 255 };
 
 struct entry {
-    uint64_t head; /* generation (32), window lead (16), segment (8), flags (8); 0 if dead */
+    uint64_t head; /* generation (32), key (16), segment (8), flags (8); 0 if dead */
     uint64_t bytes;
     uint64_t segment_offset;
     uint64_t address; /* in the owner's process */
 };
 
-/*
- * `lead` is how far the region starts into its own window, whose base is page-aligned, or the
- * number of its shared window.
- */
-static inline uint64_t head_make(uint32_t generation, size_t lead, unsigned segment, unsigned flags)
+/* `key` says which transport has registered the region, and how: see transport/registry.h. */
+static inline uint64_t head_make(uint32_t generation, unsigned key, unsigned segment,
+                                 unsigned flags)
 {
-    return (uint64_t)generation << 32 | lead << 16 | segment << 8 | flags | ENTRY_LIVE;
+    return (uint64_t)generation << 32 | key << 16 | segment << 8 | flags | ENTRY_LIVE;
 }
 
 static inline uint32_t head_generation(uint64_t head)
@@ -49,14 +38,9 @@ static inline uint32_t head_generation(uint64_t head)
     return (uint32_t)(head >> 32);
 }
 
-static inline size_t head_lead(uint64_t head)
+static inline unsigned head_key(uint64_t head)
 {
     return (uint16_t)(head >> 16);
-}
-
-static inline enum entry_window head_window(uint64_t head)
-{
-    return (enum entry_window)(head & ENTRY_SHARED_WINDOW);
 }
 
 static inline unsigned head_segment(uint64_t head)

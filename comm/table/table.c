@@ -1,7 +1,7 @@
 #include "comm/table/table.h"
 
 #include "comm/base/gptr.h"
-#include "comm/table/allgather.h"
+#include "comm/table/lanes.h"
 #include "util/counters.h"
 #include "util/error.h"
 #include "util/hash.h"
@@ -24,7 +24,7 @@ struct table_layout table_layout_for(int size)
     struct table_layout layout = {.epochs = CACHE_LINE};
     layout.subscribers = layout.epochs + (size_t)size * sizeof(uint64_t);
     layout.lanes = round_up(layout.subscribers + (size_t)size, CACHE_LINE);
-    layout.rows = round_up(layout.lanes + allgather_lane_bytes(size), SECTION_ALIGNMENT);
+    layout.rows = round_up(layout.lanes + lanes_bytes(size), SECTION_ALIGNMENT);
     layout.cache = layout.rows + GPTR_ID_LIMIT * sizeof(struct table_row);
     return layout;
 }
@@ -134,7 +134,7 @@ dtl_status table_recall(struct table *table)
     const atomic_uchar *subscribers = (void *)(table->block + table->layout.subscribers);
     size_t offset = table->layout.epochs + (size_t)table->rank * sizeof(uint64_t);
     pthread_mutex_lock(&table->change_lock);
-    /* Mixed, so that a half-landed mark does not equal one that comes later. */
+    /* Mixed, so that a half-landed epoch does not equal one that comes later. */
     uint64_t epoch = hash_mix(++table->recalls);
     dtl_status status = DTL_OK;
     int leader = 0;

@@ -1,12 +1,12 @@
 /*
  * The registration table. Each rank owns a block of memory whose entries are the truth about its
- * regions; ranks of its node read them in place. Another node keeps copies in its replica, filled
- * by the puts of a commit (spread.h) or by a get on a miss.
+ * regions; ranks of its node read them in place. Another node keeps copies in its cache, filled
+ * by the puts of a commit (allgather.h) or by a get on a miss.
  *
  * A copy must not outlive its region. A member knows from its own entry whether a committed array
  * is live, so those copies need no recall. For the rest, a node subscribes to an owner before its
- * first get, and the owner, on withdrawing a region, puts a new mark on each subscribed node. A
- * copy is good only while the mark is the one seen before it was fetched, so a late fetch cannot
+ * first get, and the owner, on withdrawing a region, puts a new epoch on each subscribed node. A
+ * copy is good only while the epoch is the one seen before it was fetched, so a late fetch cannot
  * revive a dead entry.
  *
  * This folder knows no MPI: it works through a link, which tests simulate.
@@ -27,7 +27,7 @@ struct table_link {
     dtl_status (*get)(void *context, void *to, int rank, size_t offset, size_t bytes);
     /* Makes a range of this rank's own block reachable. Ranges come in order, end to end. */
     dtl_status (*expose)(void *context, size_t offset, size_t bytes);
-    /* From now on puts may come for this node's marks. */
+    /* From now on puts may come for this node's epochs. */
     void (*listen)(void *context);
     void *context;
 };
@@ -37,11 +37,11 @@ struct table_row {
     _Atomic uint64_t checksum; /* for a get, which may read the words at different times */
 };
 
-/* Where things are in a block. The same on every rank, since the replica comes last. */
+/* Where things are in a block. The same on every rank, since the cache comes last. */
 struct table_layout {
     size_t epochs;      /* a word for each owner; used in the block of a node's leader */
     size_t subscribers; /* a byte for each leader */
-    size_t lanes;       /* see spread.h */
+    size_t lanes;       /* see allgather.h */
     size_t rows;        /* one for each id */
     size_t cache;       /* used in the block of a node's leader */
 };

@@ -4,6 +4,8 @@
 #include "comm/progress/active_message.h"
 #include "comm/progress/progress.h"
 
+#include <dtl/runtime.h>
+
 #include <stdio.h>
 #include <string.h>
 
@@ -29,35 +31,49 @@ static const struct {
     [OPERATION_FREE] = {"dtl_free", "the other ranks to reach dtl_free"},
 };
 
-static atomic_bool told_of_timeout;  /* by a notice */
+static atomic_bool told_of_timeout;  /* by an active message */
 static atomic_bool reported_timeout; /* to the program */
+static size_t abandoned_section;     /* a flag that neighbours set; 0 before there are any */
 
-void agree_reset(void)
+static void note_abandoned(int sender, const void *frame)
+{
+    (void)sender, (void)frame;
+    told_of_timeout = true;
+}
+
+void agree_start(void)
 {
     told_of_timeout = false;
     reported_timeout = false;
+    abandoned_section = 0;
+    am_register(AM_ABANDON, note_abandoned);
 }
 
-void agree_note_abandoned(void)
+void agree_use_node(void)
 {
-    told_of_timeout = true;
+    abandoned_section = node_reserve(sizeof(atomic_bool));
+}
+
+static atomic_bool *abandoned_flag(const struct neighbour *neighbour)
+{
+    return node_section(neighbour, abandoned_section);
 }
 
 void agree_abandon(void)
 {
     if (atomic_exchange(&reported_timeout, true))
         return;
-    for (int rank = 0; rank < world.size; rank++) {
-        if (node.own && node.by_rank[rank])
-            node.by_rank[rank]->control->abandoned = true;
-        else if (rank != world.rank)
+    for (int rank = 0; rank < world_size(); rank++) {
+        if (abandoned_section && node_neighbour(rank))
+            *abandoned_flag(node_neighbour(rank)) = true;
+        else if (rank != world_rank())
             am_signal(rank, AM_ABANDON);
     }
 }
 
 static dtl_status check_peers_still_wait(void)
 {
-    if (likely(!told_of_timeout && !(node.own && node.own->control->abandoned)))
+    if (likely(!told_of_timeout && !(abandoned_section && *abandoned_flag(node_own()))))
         return DTL_OK;
     reported_timeout = true;
     return fail(DTL_ERR_TIMEOUT, "another rank timed out in a collective call; only dtl_finalize "
@@ -78,29 +94,6 @@ static dtl_status keep_waiting(struct waiter *waiter)
     return status == DTL_OK ? check_peers_still_wait() : status;
 }
 
-/* Dissemination: after round k a member has heard from 2^(k+1). A maximum allows repeats. */
-static dtl_status reduce_on_board(struct team *team, struct waiter *waiter)
-{
-    uint32_t sequence = ++team->agreements;
-    for (int round = 0; 1 << round < team->size; round++) {
-        struct board_line *out = &team->partners[round]->lines[round][sequence % 2];
-        out->ballot = team->ballot;
-        /* Pairs with the partner's load below, and carries this rank's earlier stores to it. */
-        atomic_store_explicit(&out->sequence, sequence, memory_order_release);
-
-        const struct board_line *in = &team->board->lines[round][sequence % 2];
-        while (atomic_load_explicit(&in->sequence, memory_order_acquire) != sequence) {
-            dtl_status status = keep_waiting(waiter);
-            if (status != DTL_OK)
-                return status;
-        }
-        for (int i = 0; i < BALLOT_WORDS; i++)
-            if (in->ballot.words[i] > team->ballot.words[i])
-                team->ballot.words[i] = in->ballot.words[i];
-    }
-    return DTL_OK;
-}
-
 static dtl_status reduce_through_mpi(struct team *team, struct waiter *waiter)
 {
     /* Signed, because MPICH 4.0 compares unsigned integers as signed. */
@@ -115,7 +108,7 @@ static dtl_status reduce_through_mpi(struct team *team, struct waiter *waiter)
         if (status != DTL_OK)
             return status;
     }
-    if (world.settings.timeout < DTL_FOREVER)
+    if (dtl_default_timeout() < DTL_FOREVER)
         progress_poll(); /* a late rank finds the ballots of peers that have since given up */
     return DTL_OK;
 }
@@ -123,8 +116,9 @@ static dtl_status reduce_through_mpi(struct team *team, struct waiter *waiter)
 /* Replaces team->ballot with the maximum over the members. */
 static dtl_status reduce(struct team *team, struct waiter waiter)
 {
-    dtl_status status =
-        team->board ? reduce_on_board(team, &waiter) : reduce_through_mpi(team, &waiter);
+    dtl_status status = team->allreduce.own
+                            ? shm_allreduce(&team->allreduce, &team->ballot, keep_waiting, &waiter)
+                            : reduce_through_mpi(team, &waiter);
     if (likely(status == DTL_OK))
         return check_peers_still_wait();
     agree_abandon();
@@ -136,12 +130,12 @@ SLOW_PATH static dtl_status share_failure(struct team *team, int32_t failure, co
 {
     int rank = RANK_MASK - (failure & RANK_MASK);
     char text[ERROR_TEXT_BYTES + sizeof team->ballot] = "";
-    if (rank == world.rank)
+    if (rank == world_rank())
         snprintf(text, ERROR_TEXT_BYTES, "%s", own_cause);
     for (char *part = text;; part += sizeof team->ballot) {
         for (int i = 0; i < BALLOT_WORDS; i++)
             team->ballot.words[i] = INT32_MIN;
-        if (rank == world.rank)
+        if (rank == world_rank())
             memcpy(&team->ballot, part, sizeof team->ballot);
         dtl_status status = reduce(team, wait_by_default("the cause of another rank's failure"));
         if (status != DTL_OK)
@@ -152,7 +146,7 @@ SLOW_PATH static dtl_status share_failure(struct team *team, int32_t failure, co
     }
     dtl_status status = (dtl_status)(failure >> WORLD_RANK_BITS);
     /* A failure that an earlier agreement has shared names its rank already. */
-    if (rank == world.rank || strncmp(text, "on rank ", strlen("on rank ")) == 0)
+    if (rank == world_rank() || strncmp(text, "on rank ", strlen("on rank ")) == 0)
         return fail(status, "%s", text);
     return fail(status, "on rank %d: %s", rank, text);
 }
@@ -179,7 +173,7 @@ static dtl_status agree_within(struct team *team, enum operation operation, uint
         snprintf(own_cause, sizeof own_cause, "%s", error_cause());
 
     dtl_status status = agree_check_possible();
-    if (status == DTL_OK && !team->board)
+    if (status == DTL_OK && !team->allreduce.own)
         status = mpi_call_check(operations[operation].name);
     if (status != DTL_OK)
         return status;
@@ -191,7 +185,8 @@ static dtl_status agree_within(struct team *team, enum operation operation, uint
         [SUBJECT] = (int32_t)subject,
         [NOT_SUBJECT] = ~(int32_t)subject,
         /* The highest status wins, then the lowest rank. */
-        [FAILURE] = own == DTL_OK ? 0 : (int32_t)own << WORLD_RANK_BITS | (RANK_MASK - world.rank),
+        [FAILURE] =
+            own == DTL_OK ? 0 : (int32_t)own << WORLD_RANK_BITS | (RANK_MASK - world_rank()),
     }};
     if (votes)
         memcpy(&words[FIRST_VOTE], votes, sizeof *votes);

@@ -48,12 +48,11 @@ MUST_CHECK dtl_status agree_on_outcome(struct team *team, enum operation operati
 /* A collective has timed out here. The members are out of step for good, so all are told. */
 void agree_abandon(void);
 
-/* Another rank says so. */
-void agree_note_abandoned(void);
-
 /* DTL_ERR_TIMEOUT or DTL_ERR_STATE once a collective has been abandoned. */
 MUST_CHECK dtl_status agree_check_possible(void);
 
-void agree_reset(void);
+/* Until agree_use_node, ranks of one node too tell each other of a timeout by active messages. */
+void agree_start(void);
+void agree_use_node(void);
 
 #endif

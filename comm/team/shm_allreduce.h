@@ -1,28 +1,39 @@
-/* The shared memory through which a team inside one node agrees: see agree.c. */
+/* The maximum over a team inside one node, through its members' control blocks. */
 #ifndef COMM_TEAM_SHM_ALLREDUCE_H
 #define COMM_TEAM_SHM_ALLREDUCE_H
 
-#include "util/compiler.h"
+#include "comm/progress/wait.h"
 
-#include <stdatomic.h>
-#include <stdint.h>
-
-/* A team that finds no free board, or has over 2^BOARD_ROUNDS members, agrees through MPI. */
-enum { BOARD_COUNT = 32, BOARD_ROUNDS = 10, BALLOT_WORDS = 15 };
+/* A team that finds no free channel, or has over 2^MOST_ROUNDS members, agrees through MPI. */
+enum { CHANNEL_COUNT = 32, MOST_ROUNDS = 10, BALLOT_WORDS = 15 };
 
 /* Ballots combine by taking the maximum of each word. */
 struct ballot {
     int32_t words[BALLOT_WORDS];
 };
 
-struct board_line {
-    _Alignas(CACHE_LINE) _Atomic uint32_t sequence;
-    struct ballot ballot;
+/* Zeroed, it has no channel. */
+struct shm_allreduce {
+    struct channel *own;
+    struct channel *partners[MOST_ROUNDS];
+    int rounds;
+    uint32_t sequence;
 };
 
-/* Two lines a round, used in turn: a member can be one agreement ahead of another, never two. */
-struct board {
-    struct board_line lines[BOARD_ROUNDS][2];
-};
+/* Call once the node is connected. */
+void shm_allreduce_start(void);
+
+/* Claims this rank's lowest free channel from `lowest` up; CHANNEL_COUNT if there is none. */
+int channel_claim(int lowest);
+void channel_release(int index);
+
+/* Every member has claimed `index`. In round k this rank writes to partners[k]. */
+void shm_allreduce_open(struct shm_allreduce *allreduce, int index, const int *partners,
+                        int rounds);
+void shm_allreduce_close(struct shm_allreduce *allreduce);
+
+/* Replaces *ballot with the maximum over the members. Waits by `step`. */
+MUST_CHECK dtl_status shm_allreduce(struct shm_allreduce *allreduce, struct ballot *ballot,
+                                    dtl_status (*step)(struct waiter *), struct waiter *waiter);
 
 #endif

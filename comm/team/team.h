@@ -1,12 +1,13 @@
 /*
- * Teams: what DTL keeps about a communicator. One is made on a communicator's first use and cached
- * on it; it lasts while the communicator or any array committed on it does.
+ * Teams: what DTL keeps about a communicator. One lasts while the communicator or any array
+ * committed on it does. Nothing here is collective; team_cache.h makes them.
  */
 #ifndef COMM_TEAM_TEAM_H
 #define COMM_TEAM_TEAM_H
 
-#include "comm/job/mpi_call.h"
 #include "comm/team/shm_allreduce.h"
+
+#include <stdatomic.h>
 
 struct member {
     int rank; /* as of dtl_rank() */
@@ -25,31 +26,35 @@ struct team {
     int own_node;
 
     /* The state of agree.c. */
-    struct board *board; /* this rank's; NULL if the team agrees through MPI */
-    struct board *partners[BOARD_ROUNDS];
-    uint32_t agreements;
+    struct shm_allreduce allreduce; /* with no channel, the team agrees through MPI */
     struct ballot ballot; /* here and not on the stack, since MPI keeps it after a timeout */
     MPI_Request request;
 
     atomic_int references;
-    struct team *next;
+    struct team *next; /* in the list of subteams */
 };
-
-/* Collective. Readies the world team to agree through MPI. */
-void teams_start(void);
-
-/* Collective, once the node is known; all get the same status. `comm` then means the world team. */
-MUST_CHECK dtl_status teams_complete(MPI_Comm comm);
-
-void teams_stop(void);
 
 struct team *team_world(void);
 
-/* Collective the first time. The team is good while the communicator is, unless held. */
-MUST_CHECK dtl_status team_of(MPI_Comm comm, struct team **team);
+/* Makes a team with one reference and no members yet. NULL if malloc fails. */
+struct team *team_create(void);
+
+/* Any team that team_create made and that lives; NULL if there is none. */
+struct team *team_any_subteam(void);
+
+/* Frees what a team holds, or a team from team_create itself, whatever still refers to it. */
+void team_empty(struct team *team);
+void team_destroy(struct team *team);
 
 void team_hold(struct team *team);
 void team_release(struct team *team);
+
+/* Fills in the members from `comm`, and then the nodes. `team->size` is set. */
+MUST_CHECK dtl_status team_list_members(struct team *team, MPI_Comm comm);
+MUST_CHECK dtl_status team_list_nodes(struct team *team);
+
+/* The rank of the member that is number `index` in order of rank. */
+int team_member_at(const struct team *team, int index);
 
 /* -1 for a non-member. */
 int team_rank_of(const struct team *team, int rank);

@@ -1,80 +1,86 @@
-/*
- * Transports: the ways to reach a target. Callers have checked their arguments and the range.
- *
- *   shm     the memory is mapped here
- *   mpi     through a window
- *   relay   by messages that the owner serves, where neither of those can be had
- */
+/* Transports: the ways to reach a rank's memory. docs/transports.md shows how to add one. */
 #ifndef COMM_TRANSPORT_TRANSPORT_H
 #define COMM_TRANSPORT_TRANSPORT_H
 
+#include "comm/base/settings.h"
 #include "comm/progress/request.h"
-#include "comm/transport/mpi/window.h"
+#include "comm/team/team.h"
+#include "comm/transport/registration.h"
+#include "comm/transport/target.h"
 
 #include <dtl/atomic.h>
 
-/* A contiguous run of a region's bytes, and the way there. */
-struct target {
-    const struct transport *transport;
-    int rank;
-    size_t bytes;
-    char *mapped;          /* shm */
-    struct window *window; /* mpi */
-    int window_rank;       /* mpi */
-    uint64_t displacement; /* mpi; for the relay, the address in the owner's process */
+/* What a transport found out as it opened, in words for people. */
+struct network_report {
+    char pinning[96];
+    char atomics[512];
 };
 
-/* Some of a target's bytes. */
-struct extent {
-    size_t offset;
-    size_t bytes;
-};
-
-/* Extents of one target that rise, are not empty and do not overlap. Local bytes lie end to end. */
-struct extents {
-    const struct extent *list;
-    size_t count;
-};
-
-/* Adds to a list, or to its last extent if the two touch. */
-static inline void extent_append(struct extent *list, size_t *count, size_t offset, size_t bytes)
-{
-    if (*count > 0 && list[*count - 1].offset + list[*count - 1].bytes == offset)
-        list[*count - 1].bytes += bytes;
-    else
-        list[(*count)++] = (struct extent){offset, bytes};
-}
-
-struct transport {
-    /*
-     * Start moving target->bytes. The local buffer is busy until `inflight` is finished or, if
-     * that is NULL, until a flush. A put is complete at the target after a flush.
+/* The same on every rank. */
+struct capabilities {
+    bool is_usable;
+    bool needs_key; /* it reaches only what it has registered */
+    bool pins;      /* what it registers */
+    /* The processor's atomics and a network's lose each other's updates, so a region has one kind.
      */
+    enum { NO_ATOMICS, CPU_ATOMICS, NETWORK_ATOMICS } atomics;
+    struct network_report report;
+};
+
+/* What is marked optional may be NULL. */
+struct transport {
+    const char *name;
+    /* Collective; all get the same status. `close`, optional, undoes it even after a failure. */
+    dtl_status (*open)(const struct comm_settings *settings, struct capabilities *can);
+    void (*close)(void);
+
+    /* Fills in *made, with its `transport`; or leaves it, and the memory to the next transport. */
+    dtl_status (*register_alone)(const struct memory *memory, struct registration *made);
+    /* Optional. Collective, and agrees on `own` first. All members fill in *made, or none. */
+    dtl_status (*register_together)(const struct memory *memory, struct team *team, dtl_status own,
+                                    struct registration *made);
+    void (*deregister)(const struct registration *registration); /* if there is anything to undo */
+    void (*trim)(void); /* optional: lets go of heap segments that hold no block */
+
+    /* False if it cannot reach the rank, or the place. Endpoints last until `close`. */
+    bool (*connect)(int rank, uintptr_t *endpoint);
+    bool (*resolve)(const struct place *place, enum purpose purpose, struct target *target);
+    /* DTL_ERR_STATE, naming `purpose`, if this thread may not use it. Not for mapped targets. */
+    dtl_status (*admit)(const char *purpose);
+
+    /* The local buffer is busy until `requests` are finished or, if that is NULL, until a flush. */
     dtl_status (*put)(const struct target *to, const void *from, struct requests *requests);
     dtl_status (*get)(void *to, const struct target *from, struct requests *requests);
-
     /* As dtl_atomic and dtl_compare_swap, on an aligned word. `operand` is never NULL. */
     dtl_status (*atomic)(const struct target *at, dtl_type type, dtl_op op, const void *operand,
                          void *old);
     dtl_status (*compare_swap)(const struct target *at, dtl_type type, const void *expected,
                                const void *desired, void *old);
-
-    /*
-     * Bulk operations, whose local buffers are busy until a flush. shm has none, since callers
-     * work on mapped memory themselves.
-     *
-     * `move` puts `from` or, if that is NULL, gets into `to`. The relay lacks it.
-     * `update` is `atomic` on each word of the extents.
+    /* Not for mapped targets. `move`, optional, puts `from` or else gets `to`. Busy until a flush.
      */
     dtl_status (*move)(const struct target *target, struct extents extents, const void *from,
                        void *to);
     dtl_status (*update)(const struct target *target, struct extents extents, dtl_type type,
                          dtl_op op, const void *operands, void *old);
+
+    /* Optional, for one that counts transport_unflushed. `rank` may be FLUSH_EVERY_RANK. */
+    dtl_status (*flush)(int rank);
+    dtl_status (*flush_target)(const struct target *target); /* and as little else as it can */
+    dtl_status (*fence)(void);
+    void (*progress)(void); /* optional: serves what has arrived */
 };
 
-extern const struct transport shm_transport;
-extern const struct transport mpi_transport;
-extern const struct transport serialized_atomic_transport; /* atomics only: see mpi_turns.h */
-extern const struct transport am_transport;
+enum { FLUSH_EVERY_RANK = -1 };
+
+/* Above zero while any transport has operations that a flush must complete. */
+extern INTERNAL atomic_int transport_unflushed;
+
+/* A get that is over when it returns. */
+MUST_CHECK dtl_status target_get(void *to, const struct target *from);
+
+MUST_CHECK static inline dtl_status target_admit(const struct target *target, const char *purpose)
+{
+    return target->mapped ? DTL_OK : target->transport->admit(purpose);
+}
 
 #endif

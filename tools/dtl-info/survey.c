@@ -108,7 +108,7 @@ dtl_status survey_network(struct network_survey *network)
         return status;
     *network = (struct network_survey){
         .ranks = dtl_size(), .rank = dtl_rank(), .pins = dtl_registration_pins()};
-    probe_describe(&network->report);
+    network->report = *transports_report();
     return dtl_finalize();
 }
 

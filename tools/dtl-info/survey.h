@@ -6,7 +6,7 @@
 #include "allocator/os/hugetlb.h"
 #include "allocator/os/page_kind.h"
 #include "allocator/os/topology.h"
-#include "comm/transport/mpi/probe.h"
+#include "comm/transport/registry.h"
 #include "runtime/mpi_library.h"
 #include "runtime/settings.h"
 #include "util/error.h"
@@ -44,7 +44,7 @@ struct network_survey {
     int ranks; /* 0 unless it was tried */
     int rank;
     bool pins;
-    struct probe_report report;
+    struct network_report report;
 };
 
 /* The NUMA nodes and transparent huge pages are in topology.h and page_kind.h. */

@@ -1,8 +1,11 @@
+#include "comm/transport/mpi/atomic.h"
+
 #include "comm/base/word.h"
+#include "comm/progress/mpi_request.h"
+#include "comm/transport/mpi/access.h"
 #include "comm/transport/mpi/bounce.h"
+#include "comm/transport/mpi/findings.h"
 #include "comm/transport/mpi/flush.h"
-#include "comm/transport/mpi/mpi.h"
-#include "comm/transport/mpi/probe.h"
 
 MPI_Datatype mpi_type_of(dtl_type type)
 {
@@ -26,12 +29,12 @@ static dtl_status fetch_and_update(const struct target *at, dtl_type type, dtl_o
                                    union word operand, union word *old)
 {
     MPI_Datatype mpi_type = mpi_type_of(type);
-    struct requests requests = {.count = 1, .ranks = {at->rank}, .requests = {MPI_REQUEST_NULL}};
+    struct request request;
     dtl_status status;
-    ISSUE_MPI(status, MPI_Rget_accumulate, &operand, 1, mpi_type, old, 1, mpi_type, at->window_rank,
-              (MPI_Aint)at->displacement, 1, mpi_type, mpi_op_of(op), at->window->handle,
-              &requests.requests[0]);
-    return status == DTL_OK ? requests_finish(&requests) : status;
+    ISSUE_MPI(status, MPI_Rget_accumulate, &operand, 1, mpi_type, old, 1, mpi_type,
+              window_rank_of(at), (MPI_Aint)at->address, 1, mpi_type, mpi_op_of(op),
+              window_of(at)->handle, mpi_request_begin(&request, at->rank));
+    return status == DTL_OK ? request_finish(&request) : status;
 }
 
 /* MPI compares integers only, which is the comparison of bits that is wanted for all types. */
@@ -42,11 +45,10 @@ static dtl_status swap_if_equal(const struct target *at, dtl_type type, union wo
                             : word_bytes(type) == 4 ? MPI_UINT32_T
                                                     : MPI_UINT64_T;
     dtl_status status;
-    ISSUE_MPI(status, MPI_Compare_and_swap, &desired, &expected, old, mpi_type, at->window_rank,
-              (MPI_Aint)at->displacement, at->window->handle);
+    ISSUE_MPI(status, MPI_Compare_and_swap, &desired, &expected, old, mpi_type, window_rank_of(at),
+              (MPI_Aint)at->address, window_of(at)->handle);
     if (status == DTL_OK)
-        INSIST(CALL_MPI(MPI_Win_flush, at->window_rank, at->window->handle),
-               "MPI would go on using the buffers of a failed call");
+        INSIST(flush_window_of(at), "MPI would go on using the buffers of a failed call");
     return status;
 }
 
@@ -70,12 +72,12 @@ static dtl_status update_by_loop(const struct target *at, dtl_type type, dtl_op 
 static bool update_from_ring(const struct target *at, dtl_type type, dtl_op op, const void *operand,
                              dtl_status *status)
 {
-    struct bounce_buffer *bounce = bounce_begin(at->rank, operand, at->bytes);
+    struct bounce_buffer *bounce = bounce_begin(operand, at->bytes);
     if (!bounce)
         return false;
-    ISSUE_MPI(*status, MPI_Raccumulate, bounce->data, 1, mpi_type_of(type), at->window_rank,
-              (MPI_Aint)at->displacement, 1, mpi_type_of(type), mpi_op_of(op), at->window->handle,
-              &bounce->request);
+    ISSUE_MPI(*status, MPI_Raccumulate, bounce->data, 1, mpi_type_of(type), window_rank_of(at),
+              (MPI_Aint)at->address, 1, mpi_type_of(type), mpi_op_of(op), window_of(at)->handle,
+              mpi_request_begin(&bounce->request, at->rank));
     bounce_end();
     return true;
 }
@@ -89,13 +91,13 @@ dtl_status mpi_atomic(const struct target *at, dtl_type type, dtl_op op, const v
     mpi_announce(at, 1, at->bytes);
     union word value = word_read(operand, type);
     union word seen = {.u64 = 0};
-    if (!probe_trusts_atomic(ON_ONE_WORD, type, op))
+    if (!found_right(ON_ONE_WORD, type, op))
         status = update_by_loop(at, type, op, value, &seen);
     else if (old || op == DTL_LOAD || !update_from_ring(at, type, op, operand, &status))
         status = fetch_and_update(at, type, op, value, &seen);
     /* MPI promises an update at its target only after a flush, even once the old value is here. */
     if (op != DTL_LOAD)
-        flush_note(at->window, at->rank);
+        flush_note(window_of(at), at->rank);
     if (status == DTL_OK)
         word_write(old, type, seen);
     return status;

@@ -1,9 +1,9 @@
 #include "comm/transport/mpi/attach.h"
 
-#include "comm/transport/mpi/window.h"
-
 #include "allocator/pages/pinning.h"
-#include "comm/transport/mpi/probe.h"
+#include "comm/transport/mpi/findings.h"
+#include "comm/transport/mpi/window_pool.h"
+#include "util/assert.h"
 #include <pthread.h>
 #include <search.h>
 #include <stdlib.h>
@@ -27,6 +27,7 @@ static int compare_ranges(const void *first, const void *second)
 
 static struct attachment *find_overlap(uint64_t start, uint64_t end)
 {
+    ASSERT_LOCKED(&tree_lock);
     struct attachment **found = tfind(&(struct attachment){start, end, 0}, &tree, compare_ranges);
     return found ? *found : NULL;
 }
@@ -46,7 +47,7 @@ static dtl_status attach(uint64_t start, uint64_t end)
         free(attachment);
         return fail_malloc("a registration");
     }
-    dtl_status status = probe_found_pinning() ? pinning_check_limit(end - start) : DTL_OK;
+    dtl_status status = found_pinning() ? pinning_check_limit(end - start) : DTL_OK;
     if (status == DTL_OK)
         status = window_attach(window_for_registrations(), pointer_from(start), end - start);
     if (status != DTL_OK)

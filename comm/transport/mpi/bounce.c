@@ -1,5 +1,7 @@
 #include "comm/transport/mpi/bounce.h"
 
+#include "util/assert.h"
+
 #include <pthread.h>
 #include <string.h>
 
@@ -11,15 +13,12 @@ static unsigned next;
 
 static bool finish(struct bounce_buffer *bounce)
 {
-    if (!bounce->busy)
-        return true;
-    struct requests requests = {.count = 1, .ranks = {bounce->rank}, .requests = {bounce->request}};
-    bounce->busy = requests_finish(&requests) != DTL_OK;
-    bounce->request = requests.requests[0];
+    ASSERT_LOCKED(&ring_lock);
+    bounce->busy = bounce->busy && request_finish(&bounce->request) != DTL_OK;
     return !bounce->busy;
 }
 
-struct bounce_buffer *bounce_begin(int rank, const void *from, size_t bytes)
+struct bounce_buffer *bounce_begin(const void *from, size_t bytes)
 {
     if (pthread_mutex_trylock(&ring_lock) != 0)
         return NULL;
@@ -28,9 +27,8 @@ struct bounce_buffer *bounce_begin(int rank, const void *from, size_t bytes)
         bounce_end();
         return NULL;
     }
+    ASSERT(bytes <= BOUNCE_BYTES);
     memcpy(bounce->data, from, bytes);
-    bounce->request = MPI_REQUEST_NULL;
-    bounce->rank = rank;
     bounce->busy = true;
     return bounce;
 }

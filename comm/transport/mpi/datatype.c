@@ -1,9 +1,12 @@
-/* Many extents of one target in few MPI calls, through derived types. */
+#include "comm/transport/mpi/datatype.h"
+
 #include "comm/base/word.h"
 #include "comm/node/node.h"
+#include "comm/transport/mpi/access.h"
+#include "comm/transport/mpi/atomic.h"
+#include "comm/transport/mpi/findings.h"
 #include "comm/transport/mpi/flush.h"
-#include "comm/transport/mpi/mpi.h"
-#include "comm/transport/mpi/probe.h"
+#include "comm/transport/mpi/workarounds.h"
 
 #ifdef MPICH_VERSION
 #define IS_MPICH true
@@ -84,7 +87,7 @@ static dtl_status chunk_open(const struct target *target, const struct extent *l
     size_t regular = count_regular(list, count);
     size_t indexed = count_fitting(list, min_size(count, INDEXED_BLOCKS));
     *chunk = (struct chunk){.extents = max_size(regular, indexed),
-                            .displacement = (MPI_Aint)(target->displacement + list[0].offset),
+                            .displacement = (MPI_Aint)(target->address + list[0].offset),
                             .remote_type = element};
     for (size_t i = 0; i < chunk->extents; i++)
         chunk->bytes += list[i].bytes;
@@ -112,13 +115,13 @@ static dtl_status issue_move(const struct target *target, const struct chunk *ch
 {
     dtl_status status;
     if (from)
-        ISSUE_MPI(status, MPI_Put, from + done, chunk->elements, MPI_BYTE, target->window_rank,
+        ISSUE_MPI(status, MPI_Put, from + done, chunk->elements, MPI_BYTE, window_rank_of(target),
                   chunk->displacement, chunk->remote_count, chunk->remote_type,
-                  target->window->handle);
+                  window_of(target)->handle);
     else
-        ISSUE_MPI(status, MPI_Get, to + done, chunk->elements, MPI_BYTE, target->window_rank,
+        ISSUE_MPI(status, MPI_Get, to + done, chunk->elements, MPI_BYTE, window_rank_of(target),
                   chunk->displacement, chunk->remote_count, chunk->remote_type,
-                  target->window->handle);
+                  window_of(target)->handle);
     return status;
 }
 
@@ -130,7 +133,7 @@ static dtl_status issue_move(const struct target *target, const struct chunk *ch
 static bool is_better_singly(const struct target *target, struct extents extents)
 {
     enum { BREAK_EVEN_BYTES = 512 };
-    bool is_near = node.by_rank[target->rank] || node.ranks_on_machine == world.size;
+    bool is_near = node_neighbour(target->rank) || node_ranks_on_machine() == world_size();
     if (!IS_MPICH || !is_near)
         return false;
     size_t bytes = 0;
@@ -154,7 +157,7 @@ dtl_status mpi_move(const struct target *target, struct extents extents, const v
         status = issue_move(target, &chunk, from, to, done);
         chunk_close(&chunk);
     }
-    flush_note(target->window, target->rank);
+    flush_note(window_of(target), target->rank);
     return status;
 }
 
@@ -163,13 +166,13 @@ static dtl_status issue_update(const struct target *target, const struct chunk *
 {
     dtl_status status;
     if (!old)
-        ISSUE_MPI(status, MPI_Accumulate, operands, chunk->elements, type, target->window_rank,
+        ISSUE_MPI(status, MPI_Accumulate, operands, chunk->elements, type, window_rank_of(target),
                   chunk->displacement, chunk->remote_count, chunk->remote_type, mpi_op_of(op),
-                  target->window->handle);
+                  window_of(target)->handle);
     else
         ISSUE_MPI(status, MPI_Get_accumulate, operands, chunk->elements, type, old, chunk->elements,
-                  type, target->window_rank, chunk->displacement, chunk->remote_count,
-                  chunk->remote_type, mpi_op_of(op), target->window->handle);
+                  type, window_rank_of(target), chunk->displacement, chunk->remote_count,
+                  chunk->remote_type, mpi_op_of(op), window_of(target)->handle);
     return status;
 }
 
@@ -182,7 +185,7 @@ static dtl_status update_singly(const struct target *target, struct extents exte
     for (size_t i = 0, done = 0; i < extents.count; i++) {
         for (size_t offset = 0; offset < extents.list[i].bytes && status == DTL_OK;
              offset += word.bytes, done += word.bytes) {
-            word.displacement = target->displacement + extents.list[i].offset + offset;
+            word.address = target->address + extents.list[i].offset + offset;
             status =
                 word.transport->atomic(&word, type, op, operands + done, old ? old + done : NULL);
         }
@@ -192,11 +195,11 @@ static dtl_status update_singly(const struct target *target, struct extents exte
 
 bool mpi_updates_singly(const struct target *target, dtl_type type, dtl_op op, bool fetches)
 {
-    const struct team *team = target->window->team;
+    const struct team *team = window_of(target)->team;
     /* A chunk may come down to one word, so that form must be right too. */
-    return !probe_trusts_atomic(ON_ONE_WORD, type, op) ||
-           !probe_trusts_atomic(fetches ? FETCHING_MANY_WORDS : ON_MANY_WORDS, type, op) ||
-           (windows_mix_atomics() && probe_found_pinning() && team->node_count == team->size);
+    return !found_right(ON_ONE_WORD, type, op) ||
+           !found_right(fetches ? FETCHING_MANY_WORDS : ON_MANY_WORDS, type, op) ||
+           (workarounds()->mixes_atomics && found_pinning() && team->node_count == team->size);
 }
 
 dtl_status mpi_update(const struct target *target, struct extents extents, dtl_type type, dtl_op op,
@@ -217,6 +220,6 @@ dtl_status mpi_update(const struct target *target, struct extents extents, dtl_t
                               old ? (char *)old + done : NULL);
         chunk_close(&chunk);
     }
-    flush_note(target->window, target->rank);
+    flush_note(window_of(target), target->rank);
     return status;
 }

@@ -1,14 +1,9 @@
 #include "comm/transport/mpi/flush.h"
 
-#include "comm/job/world.h"
-#include "comm/progress/progress.h"
-#include "comm/transport/mpi/bounce.h"
-
-#include <dtl/transfer.h>
+#include "comm/progress/active_message.h"
+#include "util/assert.h"
 
 #include <pthread.h>
-
-atomic_int unflushed_windows;
 
 /* One flush at a time, so that none returns while another is still completing its operations. */
 static pthread_mutex_t flush_lock = PTHREAD_MUTEX_INITIALIZER;
@@ -18,7 +13,8 @@ static struct window *unflushed;
 
 dtl_status flush_watch(struct window *window)
 {
-    return rank_set_create(&window->unflushed_ranks, world.size) ? DTL_OK : fail_malloc("a window");
+    return rank_set_create(&window->unflushed_ranks, world_size()) ? DTL_OK
+                                                                   : fail_malloc("a window");
 }
 
 void flush_note(struct window *window, int rank)
@@ -27,7 +23,7 @@ void flush_note(struct window *window, int rank)
     if (window->unflushed_ranks.count == 0) {
         window->next_unflushed = unflushed;
         unflushed = window;
-        unflushed_windows++;
+        transport_unflushed++;
     }
     rank_set_assign(&window->unflushed_ranks, rank, true);
     pthread_mutex_unlock(&list_lock);
@@ -35,7 +31,6 @@ void flush_note(struct window *window, int rank)
 
 void flush_forget(struct window *window)
 {
-    bounce_finish();
     pthread_mutex_lock(&flush_lock);
     pthread_mutex_lock(&list_lock);
     struct window **link = &unflushed;
@@ -43,7 +38,7 @@ void flush_forget(struct window *window)
         link = &(*link)->next_unflushed;
     if (*link) {
         *link = window->next_unflushed;
-        unflushed_windows--;
+        transport_unflushed--;
     }
     rank_set_destroy(&window->unflushed_ranks);
     pthread_mutex_unlock(&list_lock);
@@ -53,6 +48,7 @@ void flush_forget(struct window *window)
 /* Takes `rank`, or all, out of the window's set and into flushing_rank. False if it was not in. */
 static bool take_ranks(struct window *window, int rank)
 {
+    ASSERT_LOCKED(&list_lock);
     struct rank_set *ranks = &window->unflushed_ranks;
     if (rank == FLUSH_EVERY_RANK && ranks->count == 1)
         rank = ranks->folded;
@@ -69,6 +65,7 @@ static bool take_ranks(struct window *window, int rank)
 /* The windows that need a flush for `rank`. Counts those that will be clean after it. */
 static struct window *take_work(int rank, int *unlisted)
 {
+    ASSERT_LOCKED(&flush_lock);
     struct window *work = NULL;
     pthread_mutex_lock(&list_lock);
     for (struct window **link = &unflushed; *link;) {
@@ -91,7 +88,7 @@ static struct window *take_work(int rank, int *unlisted)
 /* After a failed flush, the next must try again. */
 static void put_back(struct window *window)
 {
-    for (int rank = 0; rank < world.size; rank++)
+    for (int rank = 0; rank < world_size(); rank++)
         if (window->flushing_rank == rank ||
             (window->flushing_rank == FLUSH_EVERY_RANK && team_rank_of(window->team, rank) >= 0))
             flush_note(window, rank);
@@ -101,7 +98,7 @@ static dtl_status flush_window(const struct window *window)
 {
     if (window->flushing_rank == FLUSH_EVERY_RANK)
         return CALL_MPI(MPI_Win_flush_all, window->handle);
-    progress_wake(window->flushing_rank);
+    am_wake(window->flushing_rank);
     return CALL_MPI(MPI_Win_flush, team_rank_of(window->team, window->flushing_rank),
                     window->handle);
 }
@@ -118,41 +115,19 @@ dtl_status flush_windows(int rank)
         if (status != DTL_OK)
             put_back(window);
     }
-    unflushed_windows -= unlisted;
+    transport_unflushed -=
+        unlisted; /* only now, or a flush on another thread would pass too soon */
     pthread_mutex_unlock(&flush_lock);
     return status;
 }
 
-dtl_status flush_before_return(int rank)
+dtl_status flush_window_of(const struct target *target)
 {
-    dtl_status status;
-    for (int failures = 0; (status = flush_rank(rank)) == DTL_ERR_MPI;)
-        mpi_call_pause_or_end(++failures, "MPI would go on using the buffers of a failed call");
-    return status;
+    return CALL_MPI(MPI_Win_flush, window_rank_of(target), window_of(target)->handle);
 }
 
-dtl_status dtl_flush(int rank)
+/* MPI has no way to order puts but to complete them. */
+dtl_status fence_windows(void)
 {
-    if (unlikely((unsigned)rank >= (unsigned)world.size))
-        return report(__func__, world_check_rank(rank));
-    return report(__func__, flush_rank(rank));
-}
-
-static dtl_status flush_every_rank(void)
-{
-    return likely(world.size > 0) ? flush_rank(FLUSH_EVERY_RANK) : fail_not_running();
-}
-
-dtl_status dtl_flush_all(void)
-{
-    return report(__func__, flush_every_rank());
-}
-
-dtl_status dtl_fence(void)
-{
-    /* Stores need only be ordered. MPI has no way to order puts but to complete them. */
-    atomic_thread_fence(memory_order_release);
-    if (likely(world.size > 0 && unflushed_windows == 0))
-        return DTL_OK;
-    return report(__func__, flush_every_rank());
+    return flush_windows(FLUSH_EVERY_RANK);
 }

@@ -3,26 +3,31 @@
 #include "allocator/pages/pinning.h"
 #include "allocator/segment/address_pool.h"
 #include "comm/node/node.h"
-#include "comm/transport/mpi/probe.h"
+#include "comm/transport/mpi/findings.h"
+#include "comm/transport/mpi/window_pool.h"
+#include "util/assert.h"
 #include "util/log.h"
 
-enum { MOST_SHARED = 1024 };
+/* The table may grow this often, by an attachment each time. */
+enum { TABLE_GROWTHS = 3 };
 
 /* Shared windows are freed after those of arrays, whose order is their id. */
 #define FIRST_SHARED_ORDER ((uint64_t)1 << 32)
 
-static struct window *_Atomic shared[MOST_SHARED];
+static struct window *_Atomic shared[MOST_SHARED_WINDOWS];
 static unsigned shared_count;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct {
     atomic_bool is_attached;
+    atomic_bool is_promised; /* a lasting entry names its attachment, so that must come back */
     atomic_bool is_shared;
     unsigned shared_number;
 } states[SEGMENT_MAX];
 
 static void trim(void)
 {
+    ASSERT_LOCKED(&lock);
     const struct segment *segment;
     for (unsigned index = 0; (segment = segment_at(index)); index++) {
         if (!segment_is_pinned(segment) || states[index].is_shared ||
@@ -39,7 +44,7 @@ static void trim(void)
 
 void segment_windows_trim(void)
 {
-    if (!probe_found_pinning() || node_is_world() || !mpi_call_is_allowed() ||
+    if (!found_pinning() || node_is_world() || !mpi_call_is_allowed() ||
         pthread_mutex_trylock(&lock) != 0)
         return;
     trim();
@@ -48,7 +53,7 @@ void segment_windows_trim(void)
 
 static dtl_status attach_segment(const struct segment *segment)
 {
-    dtl_status status = probe_found_pinning() ? pinning_prepare_segment(segment) : DTL_OK;
+    dtl_status status = found_pinning() ? pinning_prepare_segment(segment) : DTL_OK;
     if (status == DTL_OK)
         status = window_attach(window_for_segments(), segment->mapping.base,
                                address_pool_offered_bytes(segment));
@@ -56,69 +61,72 @@ static dtl_status attach_segment(const struct segment *segment)
     return status;
 }
 
-static dtl_status cover(const struct span *range, struct reach *reach)
+static dtl_status check_room(void)
+{
+    size_t owed = TABLE_GROWTHS;
+    for (size_t i = 0; i < SEGMENT_MAX; i++)
+        owed += states[i].is_promised && !states[i].is_attached;
+    return window_check_room(window_for_segments(), owed + 1);
+}
+
+static dtl_status cover(const struct memory *memory, struct reach *reach)
 {
     static atomic_flag said = ATOMIC_FLAG_INIT;
-    if (states[range->segment->index].is_attached)
+    const struct segment *segment = memory->segment;
+    if (states[segment->index].is_attached)
         return DTL_OK;
     dtl_status status = mpi_call_check("registering a new segment");
     if (status != DTL_OK)
         return status;
-    if (!probe_found_pinning())
-        return attach_segment(range->segment);
+    if (!found_pinning())
+        return attach_segment(segment);
     trim();
-    if (window_check_room(window_for_segments()) != DTL_OK) {
+    if (!states[segment->index].is_promised && check_room() != DTL_OK) {
         log_warn_once(&said, "some memory will be reached by messages, which is slower: %s",
                       error_cause());
-        reach->window = ENTRY_NO_WINDOW;
+        reach->way = BY_NO_WINDOW;
         return DTL_OK;
     }
-    if (range->segment->is_heap)
-        return attach_segment(range->segment);
-    reach->attachment = range->data;
-    status = pinning_prepare(range);
-    return status == DTL_OK ? window_attach(window_for_segments(), range->data, range->bytes)
+    if (segment->is_heap)
+        return attach_segment(segment);
+    reach->way = BY_OWN_ATTACHMENT;
+    struct span range = memory_span(memory);
+    status = pinning_prepare(&range);
+    return status == DTL_OK ? window_attach(window_for_segments(), range.data, range.bytes)
                             : status;
 }
 
-dtl_status segment_window_cover(const struct span *range, struct reach *reach)
+dtl_status segment_window_cover(const struct memory *memory, struct reach *reach)
 {
-    unsigned index = range->segment->index;
-    if (states[index].is_shared) {
-        *reach = (struct reach){ENTRY_SHARED_WINDOW, states[index].shared_number, NULL};
+    unsigned index = memory->segment->index;
+    bool is_lasting = memory->kind == MEMORY_HEAP_SEGMENT;
+    if (states[index].is_shared && !(is_lasting && states[index].is_promised)) {
+        *reach = (struct reach){BY_SHARED_WINDOW, states[index].shared_number};
         return DTL_OK;
     }
-    *reach = (struct reach){.window = ENTRY_DYNAMIC_WINDOW};
-    pthread_mutex_lock(&lock);
-    dtl_status status = cover(range, reach);
-    pthread_mutex_unlock(&lock);
-    return status;
-}
-
-dtl_status segment_window_reattach(const struct segment *segment)
-{
-    if (likely(states[segment->index].is_attached))
-        return DTL_OK;
-    dtl_status status = mpi_call_check("registering a new segment");
-    pthread_mutex_lock(&lock);
-    if (status == DTL_OK && !states[segment->index].is_attached) {
-        trim();
-        status = attach_segment(segment);
+    *reach = (struct reach){.way = BY_ITS_SEGMENT};
+    dtl_status status = DTL_OK;
+    if (!states[index].is_attached) {
+        pthread_mutex_lock(&lock);
+        status = cover(memory, reach);
+        pthread_mutex_unlock(&lock);
     }
-    pthread_mutex_unlock(&lock);
+    if (status == DTL_OK && is_lasting && reach->way == BY_ITS_SEGMENT &&
+        !states[index].is_promised)
+        states[index].is_promised = true;
     return status;
 }
 
 bool segment_window_is_wanted(const struct segment *segment)
 {
-    return probe_found_pinning() && segment->is_heap && !states[segment->index].is_shared &&
-           shared_count < MOST_SHARED;
+    return found_pinning() && segment->is_heap && !states[segment->index].is_shared &&
+           shared_count < MOST_SHARED_WINDOWS;
 }
 
 dtl_status segment_window_share(const struct segment *segment, struct window *window)
 {
     struct span range =
-        segment ? pinning_range_of(segment) : (struct span){.data = node.own->table_block};
+        segment ? pinning_range_of(segment) : (struct span){.data = node_own()->table_block};
     shared[shared_count] = window;
     dtl_status status =
         window_create_and_open(segment && window ? pinning_prepare_segment(segment) : DTL_OK,
@@ -143,5 +151,5 @@ void segment_windows_forget(void)
 {
     shared_count = 0;
     for (size_t i = 0; i < SEGMENT_MAX; i++)
-        states[i].is_attached = states[i].is_shared = false;
+        states[i].is_attached = states[i].is_promised = states[i].is_shared = false;
 }

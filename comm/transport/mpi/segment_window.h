@@ -9,22 +9,18 @@
 #ifndef COMM_TRANSPORT_MPI_SEGMENT_WINDOW_H
 #define COMM_TRANSPORT_MPI_SEGMENT_WINDOW_H
 
-#include "allocator/pages/span.h"
-#include "comm/table/entry.h"
 #include "comm/transport/mpi/window.h"
 
-/* How a range is reached. */
+/* How memory is reached. */
 struct reach {
-    enum entry_window window;
-    unsigned shared_number; /* of a shared window */
-    void *attachment;       /* if the range has its own, which its region must detach */
+    enum { BY_NO_WINDOW, BY_ITS_SEGMENT, BY_OWN_ATTACHMENT, BY_SHARED_WINDOW } way;
+    unsigned shared_number;
 };
 
-/* Registers a range unless it is already. Past MPI's limit on attachments it gets no window. */
-MUST_CHECK dtl_status segment_window_cover(const struct span *range, struct reach *reach);
+enum { MOST_SHARED_WINDOWS = 1024 };
 
-/* For a heap segment whose entry names the dynamic window, and which may have been trimmed. */
-MUST_CHECK dtl_status segment_window_reattach(const struct segment *segment);
+/* Registers memory unless it is already. Past MPI's limit on attachments it gets no window. */
+MUST_CHECK dtl_status segment_window_cover(const struct memory *memory, struct reach *reach);
 
 /* Whether a commit of the world should give this segment a shared window. */
 bool segment_window_is_wanted(const struct segment *segment);

@@ -1,9 +1,26 @@
 #include "comm/transport/mpi/serialized_atomic.h"
 
 #include "comm/base/word.h"
-#include "comm/region/locate.h"
-#include "comm/transport/mpi/mpi.h"
-#include "comm/transport/mpi/probe.h"
+#include "comm/node/node.h"
+#include "comm/transport/mpi/atomic.h"
+#include "comm/transport/mpi/datatype.h"
+#include "comm/transport/mpi/findings.h"
+#include "comm/transport/mpi/flush.h"
+#include "comm/transport/mpi/window_pool.h"
+
+struct turns {
+    uint32_t next;
+    uint32_t serving;
+};
+
+static size_t turns_section;
+
+dtl_status serialized_atomics_start(void)
+{
+    turns_section = node_reserve(sizeof(struct turns));
+    return window_attach(window_for_segments(), node_section(node_own(), turns_section),
+                         sizeof(struct turns));
+}
 
 static bool needs_turn(dtl_type type, dtl_op op)
 {
@@ -13,8 +30,11 @@ static bool needs_turn(dtl_type type, dtl_op op)
 /* A rank that fails to take or pass on its turn would leave the others waiting for ever. */
 static uint32_t add_to_counter(int rank, size_t offset, uint32_t amount)
 {
-    uint64_t turns = node_control_address_of(rank) + offsetof(struct control_block, turns);
-    struct target counter = target_attached(window_for_segments(), rank, turns + offset, 4);
+    struct target counter = {.rank = rank,
+                             .bytes = sizeof amount,
+                             .endpoint = (uintptr_t)rank,
+                             .key = window_for_segments(),
+                             .address = node_section_address_of(rank, turns_section) + offset};
     uint32_t old = 0;
     mpi_call_require(mpi_atomic(&counter, DTL_UINT32, DTL_ADD, &amount, &old));
     return old;
@@ -35,8 +55,7 @@ static dtl_status take_turn(int rank)
 /* `status` is that of the work done in the turn. */
 static dtl_status end_turn(const struct target *at, dtl_status status)
 {
-    INSIST(CALL_MPI(MPI_Win_flush, at->window_rank, at->window->handle),
-           "an atomic would outlast its turn");
+    INSIST(flush_window_of(at), "an atomic would outlast its turn");
     add_to_counter(at->rank, offsetof(struct turns, serving), 1);
     return status;
 }
@@ -64,7 +83,7 @@ static dtl_status atomic_in_turn(const struct target *at, dtl_type type, dtl_op 
     dtl_status status = take_turn(at->rank);
     if (status != DTL_OK)
         return status;
-    return end_turn(at, probe_trusts_atomic(ON_ONE_WORD, type, op)
+    return end_turn(at, found_right(ON_ONE_WORD, type, op)
                             ? mpi_atomic(at, type, op, operand, old)
                             : load_then_store(at, type, op, NULL, operand, old));
 }
@@ -92,6 +111,7 @@ static dtl_status update_in_turn(const struct target *target, struct extents ext
 }
 
 const struct transport serialized_atomic_transport = {
+    .admit = mpi_call_check,
     .atomic = atomic_in_turn,
     .compare_swap = compare_swap_in_turn,
     .update = update_in_turn,

@@ -6,12 +6,12 @@
 #ifndef COMM_TRANSPORT_MPI_SERIALIZED_ATOMIC_H
 #define COMM_TRANSPORT_MPI_SERIALIZED_ATOMIC_H
 
-#include <stdint.h>
+#include "comm/transport/transport.h"
 
-/* In each rank's control block, attached to the window for segments. */
-struct turns {
-    uint32_t next;
-    uint32_t serving;
-};
+/* For the atomics of such an MPI, in place of mpi_transport. */
+extern const struct transport serialized_atomic_transport;
+
+/* Every rank calls it, once the windows are open. */
+MUST_CHECK dtl_status serialized_atomics_start(void);
 
 #endif

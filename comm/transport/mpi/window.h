@@ -1,13 +1,9 @@
-/*
- * MPI windows, each in one lock_all epoch for life. Two dynamic ones span the job: one for DTL's
- * segments and tables, and one for the program's own memory, so that running out of attachments
- * there cannot stop the heap. A large committed array gets a window of its own.
- */
+/* An MPI window, in one lock_all epoch for life, and a target's place in one. */
 #ifndef COMM_TRANSPORT_MPI_WINDOW_H
 #define COMM_TRANSPORT_MPI_WINDOW_H
 
 #include "comm/base/rank_set.h"
-#include "comm/team/team.h"
+#include "comm/transport/transport.h"
 
 struct window {
     MPI_Win handle;
@@ -24,57 +20,15 @@ struct window {
     struct window *next_flushing;
 };
 
-/* Collective; all get the same status. */
-MUST_CHECK dtl_status windows_start(void);
+static inline struct window *window_of(const struct target *target)
+{
+    return target->key;
+}
 
-/* Collective: frees every window. */
-void windows_stop(void);
-
-/* NULL if this MPI makes no windows here, and the relay stands in. */
-struct window *window_for_segments(void);
-struct window *window_for_registrations(void);
-
-/* See mpi_turns.h. */
-bool windows_serialize_atomics(void);
-
-/* See quirks.h. */
-bool windows_mix_atomics(void);
-
-/* Takes one of DTL_MAX_WINDOWS, to be passed to window_create or given back. NULL if none is left.
- */
-struct window *window_reserve(const struct team *team);
-/* The same for a window of the world that DTL itself needs, whatever DTL_MAX_WINDOWS says. */
-struct window *window_reserve_extra(void);
-void window_unreserve(struct window *window);
-
-/*
- * Collective; all get the same result. Makes a reserved window over `bytes` at `data`, which it
- * reaches at displacement window_lead(data). If MPI cannot, it warns and stores NULL.
- */
-MUST_CHECK dtl_status window_create(struct team *team, uint64_t order, void *data, size_t bytes,
-                                    struct window **window);
-size_t window_lead(const void *data);
-
-/* Starts the epoch. Members must agree on the result before any uses the window. */
-MUST_CHECK dtl_status window_open(struct window *window);
-
-/*
- * Collective over the world: agrees on `own`, then does both of those. Stores NULL on every rank if
- * any passes NULL or a failure, or MPI cannot make the window.
- */
-MUST_CHECK dtl_status window_create_and_open(dtl_status own, uint64_t order, void *data,
-                                             size_t bytes, struct window **window);
-
-/* Collective. */
-void window_destroy(struct window *window);
-
-/* DTL_ERR_NO_MEMORY if one more attachment would pass the MPI library's own limit. */
-MUST_CHECK dtl_status window_check_room(const struct window *window);
-
-/* Ranges of one window must not overlap. */
-MUST_CHECK dtl_status window_attach(struct window *window, void *data, size_t bytes);
-
-/* False, with a warning, if the memory stays registered. */
-bool window_detach(struct window *window, void *data);
+/* In the window's communicator. */
+static inline int window_rank_of(const struct target *target)
+{
+    return (int)target->endpoint;
+}
 
 #endif

@@ -44,14 +44,21 @@ __attribute__((constructor)) static void configure_libfabric(void)
 
 dtl_status workarounds_check_first_window(void)
 {
-    if (world.size == world.job_size || node.ranks_on_machine < world.size ||
+    if (world_size() == world_job_size() || node_ranks_on_machine() < world_size() ||
         !library_is("Open MPI v4."))
         return DTL_OK;
     return fail(DTL_ERR_UNSUPPORTED, "Open MPI 4 can mix up the windows of two parts of a job on "
                                      "one machine; start DTL on MPI_COMM_WORLD and use teams");
 }
 
-dtl_status workarounds_find(MPI_Win window, struct workarounds *workarounds)
+static struct workarounds needed;
+
+const struct workarounds *workarounds(void)
+{
+    return &needed;
+}
+
+dtl_status workarounds_find(MPI_Win window)
 {
     /* Open MPI names a new window after its component; other libraries leave the name empty. */
     char name[MPI_MAX_OBJECT_NAME] = "";
@@ -59,8 +66,8 @@ dtl_status workarounds_find(MPI_Win window, struct workarounds *workarounds)
     dtl_status status = CALL_MPI(MPI_Win_get_name, window, name, &length);
     bool is_rdma = starts_with(name, "rdma window");
     bool is_open_mpi_4 = library_is("Open MPI v4.");
-    *workarounds = (struct workarounds){
-        .crashes_on_own_swap = is_rdma && is_open_mpi_4 && node.ranks_on_machine == world.size,
+    needed = (struct workarounds){
+        .crashes_on_own_swap = is_rdma && is_open_mpi_4 && node_ranks_on_machine() == world_size(),
         .confuses_teams = is_rdma && is_open_mpi_4,
         .lacks_copies = is_rdma && !node_can_copy_from_processes(),
         .creates_one_at_a_time = library_is("Open MPI v5."),
@@ -99,16 +106,16 @@ static void read_rdma_attachments(void)
     (void)CALL_MPI(MPI_T_finalize, );
 }
 
-dtl_status workarounds_check_attachments(const struct workarounds *workarounds, size_t count)
+dtl_status workarounds_check_attachments(size_t count)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
-    if (workarounds->attach_limit == ATTACH_LIMIT_OF_UCX && count > UCX_ATTACHMENTS)
+    if (needed.attach_limit == ATTACH_LIMIT_OF_UCX && count > UCX_ATTACHMENTS)
         return fail(DTL_ERR_NO_MEMORY,
                     "Open MPI's ucx component registers at most %d ranges of memory a rank; "
                     "deregister some, or use the heap, whose blocks need none of their own",
                     UCX_ATTACHMENTS);
     /* The tools interface takes a while to start, and most jobs attach little. */
-    if (workarounds->attach_limit != ATTACH_LIMIT_OF_RDMA || count <= 3)
+    if (needed.attach_limit != ATTACH_LIMIT_OF_RDMA || count <= 3)
         return DTL_OK;
     pthread_once(&once, read_rdma_attachments);
     if (count <= rdma_attachments)

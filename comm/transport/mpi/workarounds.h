@@ -34,10 +34,12 @@ struct workarounds {
  */
 MUST_CHECK dtl_status workarounds_check_first_window(void);
 
-MUST_CHECK dtl_status workarounds_find(MPI_Win window, struct workarounds *workarounds);
+MUST_CHECK dtl_status workarounds_find(MPI_Win window);
+
+/* What that has found. */
+const struct workarounds *workarounds(void);
 
 /* Whether a dynamic window can have `count` attachments. Open MPI's hangs after refusing one. */
-MUST_CHECK dtl_status workarounds_check_attachments(const struct workarounds *workarounds,
-                                                    size_t count);
+MUST_CHECK dtl_status workarounds_check_attachments(size_t count);
 
 #endif

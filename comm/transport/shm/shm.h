@@ -1,10 +1,13 @@
-/* Access to mapped memory, inline for the fast paths. */
+/* The shm transport: loads, stores and processor atomics on mapped memory. Fast paths inline it. */
 #ifndef COMM_TRANSPORT_SHM_SHM_H
 #define COMM_TRANSPORT_SHM_SHM_H
 
+#include "comm/transport/transport.h"
 #include "util/counters.h"
 
 #include <string.h>
+
+extern const struct transport shm_transport;
 
 /* counters_ready() holds. */
 static inline void shm_count_when_ready(uint64_t operations, uint64_t bytes)

@@ -1,8 +1,9 @@
-#include "comm/transport/mpi/window.h"
+#include "comm/transport/mpi/window_pool.h"
 
 #include "comm/job/world.h"
 #include "comm/node/node.h"
 #include "comm/team/agree.h"
+#include "comm/transport/mpi/bounce.h"
 #include "comm/transport/mpi/flush.h"
 #include "comm/transport/mpi/workarounds.h"
 #include "util/counters.h"
@@ -15,7 +16,7 @@ enum { FOR_SEGMENTS, FOR_REGISTRATIONS, DYNAMIC_COUNT };
 
 static struct window dynamic[DYNAMIC_COUNT];
 static int dynamic_count;
-static struct workarounds workarounds;
+static size_t budget; /* DTL_MAX_WINDOWS */
 
 static pthread_mutex_t list_lock = PTHREAD_MUTEX_INITIALIZER;
 static struct window *created; /* sorted by order */
@@ -31,16 +32,6 @@ struct window *window_for_registrations(void)
     return dynamic_count == DYNAMIC_COUNT ? &dynamic[FOR_REGISTRATIONS] : NULL;
 }
 
-bool windows_serialize_atomics(void)
-{
-    return workarounds.crashes_on_own_swap;
-}
-
-bool windows_mix_atomics(void)
-{
-    return workarounds.mixes_atomics;
-}
-
 dtl_status window_open(struct window *window)
 {
     dtl_status status = flush_watch(window);
@@ -54,6 +45,7 @@ dtl_status window_open(struct window *window)
 
 static void close_window(struct window *window)
 {
+    bounce_finish();
     flush_forget(window);
     if (window->is_open)
         REQUIRE_MPI(MPI_Win_unlock_all, window->handle);
@@ -75,14 +67,15 @@ static dtl_status check_model(const struct window *window)
 static void tell_of_no_windows(void)
 {
     /* Inside one node that touches only registered memory. */
-    log_line(world.rank == 0 && !node_is_world() ? LOG_WARN : LOG_INFO,
+    log_line(world_rank() == 0 && !node_is_world() ? LOG_WARN : LOG_INFO,
              "this MPI makes no windows here, so what cannot be mapped is reached by "
              "messages, which is slower: %s",
              error_cause());
 }
 
-dtl_status windows_start(void)
+dtl_status windows_start(size_t max_windows)
 {
+    budget = max_windows;
     struct team *team = team_world();
     while (dynamic_count < DYNAMIC_COUNT) {
         struct window *window = &dynamic[dynamic_count];
@@ -90,7 +83,7 @@ dtl_status windows_start(void)
         bool made;
         dtl_status own = workarounds_check_first_window();
         if (own == DTL_OK)
-            own = CALL_MPI(MPI_Win_create_dynamic, MPI_INFO_NULL, world.comm, &window->handle);
+            own = CALL_MPI(MPI_Win_create_dynamic, MPI_INFO_NULL, world_comm(), &window->handle);
         dtl_status status = agree_on_outcome(team, OPERATION_INIT, own, &made);
         if (!made) {
             tell_of_no_windows();
@@ -103,13 +96,10 @@ dtl_status windows_start(void)
     }
     dtl_status status = check_model(&dynamic[FOR_SEGMENTS]);
     if (status == DTL_OK)
-        status = workarounds_find(dynamic[FOR_SEGMENTS].handle, &workarounds);
+        status = workarounds_find(dynamic[FOR_SEGMENTS].handle);
     for (int i = 0; i < DYNAMIC_COUNT && status == DTL_OK; i++)
         status = window_open(&dynamic[i]);
-    if (status == DTL_OK && windows_serialize_atomics())
-        status =
-            window_attach(&dynamic[FOR_SEGMENTS], &node.own->control->turns, sizeof(struct turns));
-    struct votes lacks_copies = {{workarounds.lacks_copies}};
+    struct votes lacks_copies = {{workarounds()->lacks_copies}};
     status = agree_on(team, OPERATION_INIT, 0, status, &lacks_copies);
     if (status == DTL_OK && lacks_copies.values[0]) {
         error_set_cause("process_vm_readv is refused, and Open MPI's windows need it; in a "
@@ -126,15 +116,15 @@ void windows_stop(void)
         window_destroy(created);
     while (dynamic_count > 0)
         close_window(&dynamic[--dynamic_count]);
-    workarounds = (struct workarounds){0};
 }
 
 static bool may_have_window(const struct team *team)
 {
     /* Two ranks could each be blocked making one team's window, with the other team locked out. */
-    if ((mpi_call_is_serialized() || workarounds.creates_one_at_a_time) && team != team_world())
+    if ((mpi_call_is_serialized() || workarounds()->creates_one_at_a_time) && team != team_world())
         return false;
-    return window_for_segments() && !(workarounds.confuses_teams && team->size < world.job_size);
+    return window_for_segments() &&
+           !(workarounds()->confuses_teams && team->size < world_job_size());
 }
 
 static struct window *reserve(const struct team *team, size_t most)
@@ -151,7 +141,7 @@ static struct window *reserve(const struct team *team, size_t most)
 
 struct window *window_reserve(const struct team *team)
 {
-    return reserve(team, world.settings.max_windows);
+    return reserve(team, budget);
 }
 
 struct window *window_reserve_extra(void)
@@ -229,8 +219,7 @@ dtl_status window_create_and_open(dtl_status own, uint64_t order, void *data, si
     status = agree(team_world(), OPERATION_COMMIT, window_open(made));
     if (status == DTL_OK)
         *window = made;
-    else if (status !=
-             DTL_ERR_TIMEOUT) /* or the ranks are out of step, and it waits for finalize */
+    else if (status != DTL_ERR_TIMEOUT) /* after one, it waits for finalize */
         window_destroy(made);
     return status;
 }
@@ -248,9 +237,9 @@ void window_destroy(struct window *window)
     window_unreserve(window);
 }
 
-dtl_status window_check_room(const struct window *window)
+dtl_status window_check_room(const struct window *window, size_t more)
 {
-    return workarounds_check_attachments(&workarounds, window->attachments + 1);
+    return workarounds_check_attachments(window->attachments + more);
 }
 
 dtl_status window_attach(struct window *window, void *data, size_t bytes)
@@ -258,7 +247,7 @@ dtl_status window_attach(struct window *window, void *data, size_t bytes)
     dtl_status status = mpi_call_check("registering memory");
     if (status != DTL_OK)
         return status;
-    status = workarounds_check_attachments(&workarounds, ++window->attachments);
+    status = workarounds_check_attachments(++window->attachments);
     if (status == DTL_OK)
         status = CALL_MPI(MPI_Win_attach, window->handle, data, (MPI_Aint)bytes);
     if (status != DTL_OK)

@@ -1,0 +1,24 @@
+#include "comm/transport/flush.h"
+
+#include <dtl/transfer.h>
+
+dtl_status dtl_flush(int rank)
+{
+    if (unlikely((unsigned)rank >= (unsigned)world_size()))
+        return report(__func__, world_check_rank(rank));
+    return report(__func__, flush_rank(rank));
+}
+
+dtl_status dtl_flush_all(void)
+{
+    return report(__func__,
+                  likely(world_is_running()) ? flush_rank(FLUSH_EVERY_RANK) : fail_not_running());
+}
+
+dtl_status dtl_fence(void)
+{
+    atomic_thread_fence(memory_order_release); /* stores to mapped memory need only be ordered */
+    if (likely(world_is_running() && transport_unflushed == 0))
+        return DTL_OK;
+    return report(__func__, world_is_running() ? fence_transports() : fail_not_running());
+}

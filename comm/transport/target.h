@@ -1,0 +1,58 @@
+/* What a transport is told of the bytes to reach, and what it makes of that. */
+#ifndef COMM_TRANSPORT_TARGET_H
+#define COMM_TRANSPORT_TARGET_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* A contiguous run of a region's bytes, and the way there. The range has been checked. */
+struct target {
+    const struct transport *transport;
+    int rank;
+    size_t bytes;
+    char *mapped; /* if loads and stores reach it */
+    /* The transport's own. Adding to `address` moves along the run. */
+    uintptr_t endpoint;
+    void *key;
+    uint64_t address;
+};
+
+/* Data goes the fastest way there is; atomics go the one way that their region's owner fixed. */
+enum purpose { FOR_DATA, FOR_ATOMICS };
+
+/* A run, as the registration table knows it. */
+struct place {
+    int rank;
+    size_t bytes;
+    uint64_t address; /* in the owner's process */
+    uint64_t region_offset;
+    unsigned segment; /* or ENTRY_NO_SEGMENT */
+    uint64_t segment_offset;
+    unsigned key;         /* of the owner's registration */
+    void *state;          /* of this rank's, if the two were made together */
+    bool has_cpu_atomics; /* of the owner's registration */
+};
+
+/* Some of a target's bytes. */
+struct extent {
+    size_t offset;
+    size_t bytes;
+};
+
+/* Extents of one target that rise, are not empty and do not overlap. Local bytes lie end to end. */
+struct extents {
+    const struct extent *list;
+    size_t count;
+};
+
+/* Adds to a list, or to its last extent if the two touch. */
+static inline void extent_append(struct extent *list, size_t *count, size_t offset, size_t bytes)
+{
+    if (*count > 0 && list[*count - 1].offset + list[*count - 1].bytes == offset)
+        list[*count - 1].bytes += bytes;
+    else
+        list[(*count)++] = (struct extent){offset, bytes};
+}
+
+#endif
