@@ -50,7 +50,7 @@ MUST_CHECK dtl_status region_publish(struct memory memory, dtl_gptr *at);
 /* DTL_ERR_STATE if this thread could not undo the region's registration. */
 MUST_CHECK dtl_status region_admit_undo(uint32_t id);
 
-/* Whether the members of its team registered it together, which MPI_Win_create does. */
+/* Whether the members of its team registered it together. */
 bool region_is_registered_together(uint32_t id);
 
 /* A heap segment, as it is registered. */

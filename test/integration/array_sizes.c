@@ -1,6 +1,6 @@
 /*
  * The parts of an array may be small, large or empty in any mix, and each keeps its exact bounds.
- * layouts: solo node windows mixed relay
+ * layouts: solo node windows mixed windowless
  */
 #include "test/support/job.h"
 

@@ -1,7 +1,7 @@
 /*
  * Every operation on every type gives what C gives, on a peer's word and on the caller's own, and
  * leaves the neighbouring words alone. The values tell signed from unsigned and 32 bits from 64.
- * layouts: solo node windows nodes relay
+ * layouts: solo node windows nodes windowless
  */
 #include "test/support/region.h"
 

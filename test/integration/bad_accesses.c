@@ -1,7 +1,7 @@
 /*
  * An access before the commit, out of range, to no rank, misaligned or after the free gets its
  * status and changes no memory.
- * layouts: solo node windows mixed relay
+ * layouts: solo node windows mixed windowless
  */
 #include "test/support/job.h"
 #include "test/support/refusal.h"

@@ -1,6 +1,6 @@
 /*
  * Batches and accumulates do what a loop of single atomics would, and nothing if a word is bad.
- * layouts: solo node windows nodes mixed relay
+ * layouts: solo node windows nodes mixed windowless
  */
 #include "test/support/space.h"
 #include "test/support/word_model.h"

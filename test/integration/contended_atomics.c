@@ -1,7 +1,7 @@
 /*
  * No update is lost when every thread of every rank, the owner too, works on one word, even with
  * different operations. With more threads than cores, an Open MPI that spins makes this crawl.
- * layouts: crowd windows mixed relay
+ * layouts: crowd windows mixed windowless
  * tags: threads
  * env: OMPI_MCA_mpi_yield_when_idle=1
  */

@@ -1,6 +1,6 @@
 /*
  * Offsets past 2 GiB and 4 GiB reach the right bytes. Only a few pages are touched.
- * layouts: node windows nodes relay
+ * layouts: node windows nodes windowless
  */
 #include "test/support/job.h"
 #include "test/support/usage.h"

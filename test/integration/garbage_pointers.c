@@ -1,7 +1,7 @@
 /*
  * A global pointer of random bits, or a good one with a bit flipped, is an error or lands inside
  * a live region. It is never a stray access.
- * layouts: node mixed relay
+ * layouts: node mixed windowless
  */
 #include "test/support/job.h"
 

@@ -1,6 +1,6 @@
 /*
  * A lock excludes, serves its waiters in order whoever gives up, and refuses misuse.
- * layouts: solo node crowd windows nodes mixed relay
+ * layouts: solo node crowd windows nodes mixed windowless
  * tags: threads
  */
 #include "test/support/space.h"

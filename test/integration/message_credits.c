@@ -2,7 +2,7 @@
  * A sender that outruns its receiver is held back, loses nothing by timing out, and can learn that
  * its messages were taken. Rank 0 sends and the last rank receives.
  *
- * layouts: solo node windows nodes relay
+ * layouts: solo node windows nodes windowless
  */
 #include "test/support/messages.h"
 

@@ -1,7 +1,7 @@
 /*
  * Finalize copes with unreceived messages and unreturned buffers, and none outlives it.
  *
- * layouts: solo node windows nodes mixed relay
+ * layouts: solo node windows nodes mixed windowless
  */
 #include "test/support/messages.h"
 

@@ -3,7 +3,7 @@
  * or out of order. Each thread has a tag, and each message's size and contents follow from its
  * sender, receiver, tag and number. TEST_SEED chooses other traffic.
  *
- * layouts: solo node crowd windows nodes mixed relay
+ * layouts: solo node crowd windows nodes mixed windowless
  * tags: threads
  */
 #include "test/support/messages.h"

@@ -2,7 +2,7 @@
  * Messages of every size arrive intact, at oneself too, and a received buffer can be changed and
  * sent on.
  *
- * layouts: solo node windows nodes mixed relay
+ * layouts: solo node windows nodes mixed windowless
  */
 #include "test/support/messages.h"
 

@@ -1,6 +1,6 @@
 /*
  * MPI_Finalize may come before dtl_finalize, with windows, transfers and the progress thread live.
- * layouts: solo windows nodes relay
+ * layouts: solo windows nodes windowless
  */
 #include "test/support/job.h"
 #include "test/support/usage.h"

@@ -1,6 +1,6 @@
 /*
  * A started transfer is finished by its request or by a flush.
- * layouts: node windows nodes relay
+ * layouts: node windows nodes windowless
  */
 #include "test/support/region.h"
 

@@ -2,7 +2,7 @@
  * Whoever sees a flag that was set after a flush or a fence sees the data put before it, though
  * the two lie in different regions, and though another thread made the put. MPI's puts are
  * held back here until a flush asks for them.
- * layouts: node windows nodes relay
+ * layouts: node windows nodes windowless
  * tags: threads
  */
 #include "test/late_puts/late_puts.h"

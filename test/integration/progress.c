@@ -1,7 +1,7 @@
 /*
  * Accesses complete while their target spins on a plain flag and calls neither DTL nor MPI.
  * Without progress this test hangs.
- * layouts: node windows nodes relay
+ * layouts: node windows nodes windowless
  */
 #include "test/support/region.h"
 

@@ -1,6 +1,6 @@
 /*
  * With DTL_PROGRESS=off there is no thread, and a target that polls dtl_progress serves its peers.
- * layouts: nodes relay
+ * layouts: nodes windowless
  * env: DTL_PROGRESS=off
  */
 #include "test/support/job.h"

@@ -1,6 +1,6 @@
 /*
  * One rank makes an array or a heap block reachable, and takes it back, with no call by any peer.
- * layouts: solo node windows mixed relay
+ * layouts: solo node windows mixed windowless
  */
 #include "test/support/job.h"
 #include "test/support/refusal.h"

@@ -1,6 +1,6 @@
 /*
  * Puts and gets of any length and alignment move exactly their bytes, in every kind of region.
- * layouts: solo node windows nodes mixed relay
+ * layouts: solo node windows nodes mixed windowless
  */
 #include "test/support/region.h"
 

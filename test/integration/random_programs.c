@@ -2,7 +2,7 @@
  * Seeded random programs of every transfer and atomic, on several threads of every rank, agree with
  * a plain model of memory. Each thread has a plot of its own in every region, and all share some
  * counters. TEST_SEED and TEST_STEPS choose other and longer programs.
- * layouts: solo node crowd windows nodes mixed relay
+ * layouts: solo node crowd windows nodes mixed windowless
  * tags: threads
  */
 #include "test/support/space.h"

@@ -1,6 +1,6 @@
 /*
  * The caller's own memory can be registered at any alignment, beside and over other registrations.
- * layouts: solo node nodes relay
+ * layouts: solo node nodes windowless
  */
 #include "test/support/job.h"
 #include "test/support/refusal.h"

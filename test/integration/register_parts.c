@@ -1,6 +1,6 @@
 /*
  * Peers see the parts given to dtl_registerv end to end, as one region.
- * layouts: solo node nodes relay
+ * layouts: solo node nodes windowless
  */
 #include "test/support/job.h"
 #include "test/support/refusal.h"

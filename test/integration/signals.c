@@ -1,7 +1,7 @@
 /*
  * A signal follows its data and needs no further call; waits compare as C does, and time out.
  * MPI's puts are held back here until a flush asks for them.
- * layouts: solo node crowd windows nodes mixed relay
+ * layouts: solo node crowd windows nodes mixed windowless
  */
 #include "test/late_puts/late_puts.h"
 #include "test/support/space.h"

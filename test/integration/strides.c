@@ -1,6 +1,6 @@
 /*
  * Strided transfers move the blocks that a plain loop would, and none if their grid is bad.
- * layouts: solo node windows nodes mixed relay
+ * layouts: solo node windows nodes mixed windowless
  */
 #include "test/support/space.h"
 

@@ -1,6 +1,6 @@
 /*
  * Vectors move every piece, whatever their count, size and order, and none if one is bad.
- * layouts: solo node windows nodes mixed relay
+ * layouts: solo node windows nodes mixed windowless
  */
 #include "test/support/space.h"
 

@@ -81,12 +81,16 @@ int main(void)
 {
     test_start_mpi();
     for (enum fault each = XOR_IS_OR; each <= SWAP_NEVER_MATCHES; each++) {
+        setenv("DTL_PROGRESS", "off", 1); /* with no thread, a loop stands in where it can */
+        CHECK(is_exact(each, "auto"));
+        CHECK_EQUAL(accumulates > 0, each != SWAP_NEVER_MATCHES);
+        unsetenv("DTL_PROGRESS");
         CHECK(is_exact(each, "auto"));
         CHECK(!is_exact(each, "mpi"));
     }
     CHECK(is_exact(XOR_IS_OR, "owner"));
     CHECK_EQUAL(accumulates, 0);
-    CHECK(is_exact(NONE, "auto"));
+    CHECK(is_exact(NONE, "mpi"));
     CHECK(accumulates > 0);
     test_finish_mpi();
     return 0;

@@ -1,6 +1,6 @@
 /*
  * A put and a get of 2 GiB + 8 bytes, more than an MPI count holds, arrive intact.
- * layouts: node windows nodes relay
+ * layouts: node windows nodes windowless
  * limit: 600
  */
 #include "test/support/job.h"
