@@ -30,7 +30,7 @@ struct heading {
 };
 
 _Static_assert(sizeof(struct heading) + EAGER_BYTES <= AM_MAX_BYTES,
-               "a small message fits in a notice");
+               "a small message fits in a frame");
 
 static bool is_eager(size_t bytes)
 {

@@ -8,7 +8,7 @@
 
 MUST_CHECK dtl_status transfer_put(dtl_gptr to, const void *from, size_t bytes);
 
-/* The local buffer is busy until `inflight` is finished or, if that is NULL, until a flush. */
+/* The local buffer is busy until `requests` are finished or, if that is NULL, until a flush. */
 MUST_CHECK dtl_status transfer_start_put(dtl_gptr to, const void *from, size_t bytes,
                                          struct requests *requests);
 MUST_CHECK dtl_status transfer_start_get(void *to, dtl_gptr from, size_t bytes,

@@ -9,7 +9,7 @@
 
 static bool network_is_slow;
 
-/* Simulates a notice that has yet to cross the network. */
+/* Simulates an active message that has yet to cross the network. */
 __attribute__((visibility("default"))) int MPI_Issend(const void *buf, int count,
                                                       MPI_Datatype datatype, int dest, int tag,
                                                       MPI_Comm comm, MPI_Request *request)

@@ -2,6 +2,7 @@
  * What a network would pin past ulimit -l or the machine's memory is refused, with the cause.
  * layouts: nodes mixed
  */
+#include "test/pinning_model/pinning_model.h"
 #include "test/support/job.h"
 
 #include <linux/capability.h>
@@ -11,6 +12,7 @@
 
 static void limit_locked_memory(size_t bytes)
 {
+    model_obeys_ulimit();
     struct __user_cap_header_struct header = {.version = _LINUX_CAPABILITY_VERSION_3};
     struct __user_cap_data_struct sets[_LINUX_CAPABILITY_U32S_3];
     CHECK_EQUAL(syscall(SYS_capget, &header, sets), 0);
@@ -60,6 +62,10 @@ static void is_refused_past_memory(void)
 
 int main(void)
 {
+    struct rlimit limit;
+    CHECK_EQUAL(prlimit(0, RLIMIT_MEMLOCK, NULL, &limit), 0);
+    if (limit.rlim_max < 6 * MIB)
+        test_skip("ulimit -l is under 6 MiB here");
     test_start();
     CHECK(dtl_registration_pins());
     is_refused_past_memory();

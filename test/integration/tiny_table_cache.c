@@ -1,5 +1,5 @@
 /*
- * With far more regions than a node's replica holds, entries come from their owners.
+ * With far more regions than a node's cache holds, entries come from their owners.
  * layouts: mixed
  * env: DTL_TABLE_ENTRIES=2
  */

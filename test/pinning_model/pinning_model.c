@@ -4,6 +4,8 @@
 
 #include <stdatomic.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 static struct registered {
@@ -15,10 +17,26 @@ static struct registered {
 
 static unsigned pinning_kinds = PIN_CREATED | PIN_ATTACHED;
 static size_t faulted_bytes;
+static bool obeys_ulimit;
 
 void model_pins(unsigned kinds)
 {
     pinning_kinds = kinds;
+}
+
+void model_obeys_ulimit(void)
+{
+    obeys_ulimit = true;
+}
+
+/* A sanitizer calls this before it is ready. */
+EXPORTED __attribute__((no_sanitize("address", "thread"))) int
+getrlimit(__rlimit_resource_t resource, struct rlimit *rlimits)
+{
+    if (resource != RLIMIT_MEMLOCK || obeys_ulimit)
+        return (int)syscall(SYS_getrlimit, resource, rlimits);
+    *rlimits = (struct rlimit){RLIM_INFINITY, RLIM_INFINITY};
+    return 0;
 }
 
 /* Gives the bytes of the pages that are absent, and faults those in if `faults`. */

@@ -13,6 +13,9 @@ enum pin_kind { PIN_CREATED = 1, PIN_ATTACHED = 2 };
 /* Which kinds of window pin; both at first. Call before dtl_init. */
 void model_pins(unsigned kinds);
 
+/* The model pins nothing for real, so getrlimit shows no ulimit -l until this is called. */
+void model_obeys_ulimit(void);
+
 /* Registered now in windows of those kinds. */
 size_t model_registered_bytes(unsigned kinds);
 

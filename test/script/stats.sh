@@ -26,7 +26,8 @@ output=$(DTL_STATS=on test/launch windows "$program" 2>&1)
 says '^dtl\[1\]: stats: counters: shm_operations=0 shm_bytes=0 mpi_operations=[1-9][0-9]* mpi_bytes=4[0-9]{3} '
 says "^dtl\[1\]: stats: network: registration does not pin memory; MPI's atomics are (right|partly wrong)"
 
-output=$(DTL_STATS=on DTL_PINNING=on DTL_ATOMICS=owner test/launch windows "$program" 2>&1)
+output=$(DTL_STATS=on DTL_PINNING=on DTL_ATOMICS=owner test/launch windows \
+    "$BUILD/test/programs/start_and_stop" 2>&1)
 says "network: registration pins memory, says DTL_PINNING; MPI's atomics are unused, says DTL_ATOMICS"
 
 output=$(test/launch windows "$BUILD/bin/dtl-info" --network)

@@ -8,7 +8,7 @@ source test/support/faults.sh
 sweep nodes
 sweep mixed
 sweep windows init heap allocate commit team register send
-[[ $MPI_FAMILY != openmpi ]] || sweep relay
+[[ $MPI_FAMILY != openmpi ]] || sweep windowless
 
 for function in $(nm -u "$BUILD/test/fault/library.o" | sed -n 's/.* __wrap_MPI_/MPI_/p'); do
     for layout in node nodes; do

@@ -195,6 +195,8 @@ static void shared_settings_differ_when_their_variables_do(void **state)
     static const char *const shared[][2] = {
         {"DTL_DYNAMIC_REGISTRATION", "off"},
         {"DTL_TRANSPORT", "mpi"},
+        {"DTL_PINNING", "on"},
+        {"DTL_ATOMICS", "owner"},
         {"DTL_MAX_TRANSFER_SIZE", "12345"},
     };
     struct settings before = current();

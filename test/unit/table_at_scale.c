@@ -67,7 +67,7 @@ static void a_replica_stays_in_its_slots_however_much_is_committed(void **state)
             assert_finds(&sim, 0, owner, array * 2, GENERATION);
     assert_true(sim.nodes[0].gets >= (NODES - 1) * ARRAYS - SLOTS);
 
-    /* The replica's one page is the only one in use from there to the end of the block. */
+    /* The cache's one page is the only one in use from there to the end of the block. */
     size_t page = (size_t)sysconf(_SC_PAGESIZE);
     size_t start = round_down(sim.nodes[0].table.layout.cache, page);
     assert_int_equal(sim_resident_bytes(sim.blocks + start, sim.block_bytes - start), page);

@@ -1,6 +1,6 @@
 /*
  * Seeded interleavings of publish, look-up and free over the simulated network: other nodes act
- * between the parts of every put and get. Then real threads on one replica.
+ * between the parts of every put and get. Then real threads on one cache.
  *
  * tags: threads
  */

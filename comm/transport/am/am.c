@@ -37,7 +37,7 @@ struct update_access {
     struct update updates[MOST_UPDATES];
 };
 
-_Static_assert(sizeof(struct update_access) <= AM_MAX_BYTES, "it travels as one notice");
+_Static_assert(sizeof(struct update_access) <= AM_MAX_BYTES, "it travels as one frame");
 
 #define LARGEST_PUT_BYTES (AM_MAX_BYTES - sizeof(struct access))
 #define LARGEST_GET_BYTES GIB

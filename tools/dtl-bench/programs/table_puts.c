@@ -11,7 +11,7 @@ int main(void)
         struct sim sim;
         sim_start(&sim, nodes, REPLICA_SLOTS, SEED);
         size_t puts = sim_commit(&sim, REGION_ID, GENERATION);
-        size_t bytes = sim_resident_bytes(sim.blocks, sim.nodes[0].table.layout.replica);
+        size_t bytes = sim_resident_bytes(sim.blocks, sim.nodes[0].table.layout.cache);
         sim_stop(&sim);
         printf("simulated,table-memory,%d,dtl,KiB,%zu\n", nodes, bytes / KIB);
         printf("simulated,table-puts,%d,dtl,puts,%zu\n", nodes, puts);
