@@ -200,10 +200,15 @@ size_t jemalloc_block_size(const void *data)
     return sallocx(data, 0);
 }
 
+static struct arena *arena_of(unsigned numa, jemalloc_tcache tcache)
+{
+    return &arenas[numa * ARENAS_PER_NUMA + tcache_id(tcache) % ARENAS_PER_NUMA];
+}
+
 dtl_status jemalloc_alloc(unsigned numa, jemalloc_tcache tcache, size_t bytes, size_t alignment,
                           void **data)
 {
-    struct arena *arena = &arenas[numa * ARENAS_PER_NUMA + tcache_id(tcache) % ARENAS_PER_NUMA];
+    struct arena *arena = arena_of(numa, tcache);
     dtl_status status = likely(arena->id) ? DTL_OK : create(arena);
     if (status != DTL_OK)
         return status;
@@ -215,6 +220,16 @@ dtl_status jemalloc_alloc(unsigned numa, jemalloc_tcache tcache, size_t bytes, s
         return hook_status;
     return fail(DTL_ERR_NO_MEMORY, "jemalloc has no memory for its own tables; free some or raise "
                                    "the process's memory limit");
+}
+
+size_t jemalloc_alloc_more(unsigned numa, jemalloc_tcache tcache, size_t bytes, void **blocks,
+                           size_t count)
+{
+    int flags = MALLOCX_ARENA(arena_of(numa, tcache)->id) | tcache;
+    size_t left = count;
+    while (left > 0 && (blocks[left - 1] = mallocx(bytes, flags)))
+        __builtin_prefetch(blocks[--left], 1); /* the cache miss overlaps the next call */
+    return count - left;
 }
 
 void jemalloc_free(jemalloc_tcache tcache, void *data)

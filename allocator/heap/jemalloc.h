@@ -24,6 +24,10 @@ size_t jemalloc_block_size(const void *data);
 
 MUST_CHECK dtl_status jemalloc_alloc(unsigned numa, jemalloc_tcache tcache, size_t bytes,
                                      size_t alignment, void **data);
+/* Quicker, once jemalloc_alloc has made the arena. Fills `blocks` from the end; gives how many. */
+size_t jemalloc_alloc_more(unsigned numa, jemalloc_tcache tcache, size_t bytes, void **blocks,
+                           size_t count);
+
 void jemalloc_free(jemalloc_tcache tcache, void *data);
 /* Quicker, as jemalloc need not look the size up. */
 void jemalloc_free_sized(jemalloc_tcache tcache, void *data, size_t bytes);

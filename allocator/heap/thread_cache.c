@@ -140,22 +140,22 @@ dtl_status thread_cache_fill(struct thread_cache *cache, size_t bytes)
     ASSERT(cache->entered && cache->open);
     ASSERT(thread_cache_stack(cache, bytes)->count == 0);
     struct block_stack *stack = thread_cache_stack(cache, bytes);
-    uint32_t wanted = stack->depth / 2;
-    uintptr_t recorded_grain = 0;
-    dtl_status status = DTL_OK;
     /* From the top down, so that blocks are handed out in jemalloc's order, which ascends. */
-    void **top = stack->blocks + wanted;
-    for (void *block; top > stack->blocks; *--top = block) {
-        status = jemalloc_alloc(cache->numa, cache->tcache, bytes, 0, &block);
-        if (status != DTL_OK)
-            break;
-        if ((uintptr_t)block / BLOCK_MAP_GRAIN != recorded_grain)
-            thread_cache_record(cache->numa, block, bytes);
-        recorded_grain = (uintptr_t)block / BLOCK_MAP_GRAIN;
+    size_t top = stack->depth / 2 - 1;
+    dtl_status status = jemalloc_alloc(cache->numa, cache->tcache, bytes, 0, &stack->blocks[top]);
+    if (status != DTL_OK)
+        return status;
+    size_t more = jemalloc_alloc_more(cache->numa, cache->tcache, bytes, stack->blocks, top);
+    stack->count = (uint32_t)more + 1;
+    memmove(stack->blocks, stack->blocks + top - more, stack->count * sizeof *stack->blocks);
+
+    uintptr_t recorded_grain = 0;
+    for (void **block = stack->blocks; block < stack->blocks + stack->count; block++) {
+        if ((uintptr_t)*block / BLOCK_MAP_GRAIN != recorded_grain)
+            thread_cache_record(cache->numa, *block, bytes);
+        recorded_grain = (uintptr_t)*block / BLOCK_MAP_GRAIN;
     }
-    stack->count = (uint32_t)(stack->blocks + wanted - top);
-    memmove(stack->blocks, top, stack->count * sizeof *top);
-    return stack->count > 0 ? DTL_OK : status;
+    return DTL_OK;
 }
 
 void thread_cache_make_room(struct thread_cache *cache, unsigned size_class)
