@@ -3,6 +3,7 @@
 
 #include "util/assert.h"
 #include "util/compiler.h"
+#include "util/hash.h"
 
 #include <stdint.h>
 #include <stdlib.h>
@@ -29,8 +30,7 @@ static uintptr_t end_of(const struct range *range)
 /* A hash of the address balances the tree as well as a random number would. */
 static uint64_t priority(const struct range *range)
 {
-    uint64_t hash = start_of(range) * UINT64_C(0x9e3779b97f4a7c15);
-    return (hash ^ hash >> 32) * UINT64_C(0xd6e8feb86659fd93);
+    return hash_mix(start_of(range));
 }
 
 static size_t longest(const struct range *tree)
