@@ -7,6 +7,13 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+/* Open MPI 5.0 gets a 64-bit XOR wrong. */
+#if defined(OMPI_MAJOR_VERSION) && OMPI_MAJOR_VERSION == 5
+#define UPDATES_ADD true
+#else
+#define UPDATES_ADD false
+#endif
+
 struct address {
     MPI_Win window;
     int rank;
@@ -72,8 +79,8 @@ static ALWAYS_INLINE uint64_t fetch_add(struct address at, uint64_t step)
 
 static ALWAYS_INLINE void start_update(struct address at, const uint64_t *value)
 {
-    MPI_Accumulate(value, 1, MPI_UINT64_T, at.rank, at.offset, 1, MPI_UINT64_T, MPI_BXOR,
-                   at.window);
+    MPI_Accumulate(value, 1, MPI_UINT64_T, at.rank, at.offset, 1, MPI_UINT64_T,
+                   UPDATES_ADD ? MPI_SUM : MPI_BXOR, at.window);
 }
 
 static ALWAYS_INLINE void finish_updates(struct memory *memory)
@@ -248,6 +255,7 @@ static void close_window(struct memory *memory)
 const struct contender created_window_contender = {
     .name = MPI_NAME "-create",
     .cases = "get,put,fetch-add,pieces,updates,sort,stencil,busy-*,*-array",
+    .updates_add = UPDATES_ADD,
     .open = open_created,
     .close = close_window,
     .barrier = barrier,
@@ -265,6 +273,7 @@ const struct contender created_window_contender = {
 const struct contender allocated_window_contender = {
     .name = MPI_NAME "-allocate",
     .cases = "get,put,fetch-add,pieces,updates,sort,stencil",
+    .updates_add = UPDATES_ADD,
     .open = open_allocated,
     .close = close_window,
     .barrier = barrier,
