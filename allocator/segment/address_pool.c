@@ -158,7 +158,7 @@ static size_t pinned_step(size_t needed, size_t page_size)
 }
 
 /* One that is still pinned can offer only what it did, and serves only if that is not too much. */
-static bool reuse_idle(struct address_pool *pool, size_t needed, size_t step)
+static bool reuse_idle(struct address_pool *pool, size_t needed, size_t step, size_t too_much)
 {
     const struct segment *unpinned = NULL;
     const struct segment *segment;
@@ -169,7 +169,7 @@ static bool reuse_idle(struct address_pool *pool, size_t needed, size_t step)
             if (segment->mapping.bytes >= step &&
                 (!unpinned || segment->mapping.bytes < unpinned->mapping.bytes))
                 unpinned = segment;
-        } else if (offered_bytes[index] >= needed && offered_bytes[index] <= step + step / 8) {
+        } else if (offered_bytes[index] >= needed && offered_bytes[index] < too_much) {
             offer(pool, segment, offered_bytes[index]);
             return true;
         }
@@ -182,7 +182,7 @@ static bool reuse_idle(struct address_pool *pool, size_t needed, size_t step)
 static dtl_status grow_pinned(struct address_pool *pool, size_t needed)
 {
     size_t step = pinned_step(needed, pool->kind.page_size);
-    if (reuse_idle(pool, needed, step))
+    if (reuse_idle(pool, needed, step, step + step / 8))
         return DTL_OK;
     /* Addresses that it does not offer cost nothing, and let it serve larger blocks once idle. */
     size_t room = FIRST_SEGMENT;
@@ -190,7 +190,7 @@ static dtl_status grow_pinned(struct address_pool *pool, size_t needed)
         room *= 8;
     const struct segment *segment;
     if (create_segment(pool, round_up(room, pool->kind.page_size), &segment) != DTL_OK)
-        return add_segment(pool, step);
+        return reuse_idle(pool, needed, needed, SIZE_MAX) ? DTL_OK : add_segment(pool, step);
     offer(pool, segment, step);
     return DTL_OK;
 }

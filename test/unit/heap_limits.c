@@ -117,6 +117,24 @@ static void a_limit_that_cannot_be_mapped_whole_is_reached_in_steps(void **state
     pass_in_child(grow_under_a_limit_on_files);
 }
 
+static void reuse_with_no_room_for_a_segment(void)
+{
+    struct allocator_settings settings = usual_settings();
+    settings.pinning = true;
+    start_allocator(settings);
+    assert_int_equal(allocate_blocks(1, 40 * MIB), 1);
+    segment_pin(segment_of(blocks[0]));
+    free_blocks(1);
+    assert_int_equal(setrlimit(RLIMIT_FSIZE, &(struct rlimit){MIB, MIB}), 0);
+    assert_int_equal(allocate_blocks(1, 20 * MIB), 1);
+}
+
+static void a_pinned_segment_that_is_too_large_serves_as_a_last_resort(void **state)
+{
+    (void)state;
+    pass_in_child(reuse_with_no_room_for_a_segment);
+}
+
 static void *allocate_seventy_percent(void *got)
 {
     *(size_t *)got = allocate_blocks(1, LIMIT / 10 * 7);
@@ -246,6 +264,7 @@ int main(void)
         allocator_test(large_blocks_of_any_size_fill_the_limit),
         allocator_test(a_small_or_odd_limit_is_neither_passed_nor_wasted),
         allocator_test(a_limit_that_cannot_be_mapped_whole_is_reached_in_steps),
+        allocator_test(a_pinned_segment_that_is_too_large_serves_as_a_last_resort),
         allocator_test(what_one_thread_freed_another_can_have),
         allocator_test(a_percentage_is_shared_among_the_ranks),
         allocator_test(freed_memory_goes_back_unless_it_is_pinned),
