@@ -10,6 +10,7 @@
 #include "comm/transport/registry.h"
 #include "util/hash.h"
 
+#include "allocator/segment/address_pool.h"
 #include <stdlib.h>
 
 static struct table table;
@@ -229,10 +230,16 @@ SLOW_PATH static dtl_status publish_heap_segment(const struct segment *segment)
     return status;
 }
 
+/* Registering a segment for a freed block would pin too little of it for its next blocks. */
+static bool is_out_of_use(const struct segment *segment, const char *data)
+{
+    return (size_t)(data - segment->mapping.base) >= address_pool_offered_bytes(segment);
+}
+
 dtl_status region_of_heap(const void *data, dtl_gptr *at)
 {
     const struct segment *segment = segment_of(data);
-    if (!segment || !segment->is_heap)
+    if (!segment || !segment->is_heap || (transports_pin() && is_out_of_use(segment, data)))
         return fail(DTL_ERR_INVALID,
                     "%p is not in this rank's heap; pass a block from dtl_heap_alloc, or use "
                     "dtl_at for an array and dtl_register for other memory",

@@ -84,6 +84,8 @@ static void heap_is_pinned_in_steps_and_let_go(size_t block_bytes)
     model_check_pages_kept();
     CHECK_OK(dtl_barrier());
     CHECK_EQUAL(pinned(), before);
+    dtl_gptr freed;
+    CHECK_FAILS(dtl_gptr_of(blocks[0], &freed), DTL_ERR_INVALID, "not in this rank's heap");
     CHECK(usage_now().memory_bytes < memory - BLOCKS * block_bytes / 2);
 }
 
