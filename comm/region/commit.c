@@ -106,7 +106,7 @@ static dtl_status announce(struct team *team, dtl_status own, uint32_t id)
 /* What a network that pins would take from the machine for this commit. */
 static size_t demand_of_pinning(const struct memory *memory)
 {
-    if (!memory->is_remote && !memory->has_own_pages)
+    if (!memory->is_remote && (!memory->has_own_pages || memory->segment->is_heap))
         return 0;
     if (memory->segment->is_heap && segment_is_pinned(memory->segment) &&
         memory->kind == MEMORY_ARRAY)
