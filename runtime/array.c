@@ -14,6 +14,7 @@
 #include "comm/transport/registry.h"
 #include "runtime/stats.h"
 
+#include "comm/job/mpi_call.h"
 #include <dtl/mpi.h>
 
 static size_t own_pages_threshold;
@@ -120,7 +121,9 @@ static dtl_status allocate(size_t bytes, const dtl_alloc_options *options, dtl_a
 
     dtl_array made = {.bytes = bytes};
     if (needs_own_pages(bytes, options)) {
-        transports_trim(); /* or a freed block would count against this one */
+        /* A freed block would count against this one. Another thread's MPI call comes first. */
+        if (!mpi_call_is_serialized())
+            transports_trim();
         status = span_alloc(bytes, options, &made.span);
         made.data = made.span.data;
     } else {
