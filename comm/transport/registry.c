@@ -34,6 +34,7 @@ static struct network_report network_report;
 
 dtl_status transports_open(const struct comm_settings *settings)
 {
+    network_report = (struct network_report){0};
     /* First, since one may wait as it opens for what another has to serve. */
     for (size_t i = 0; i < KNOWN_COUNT; i++)
         if (known[i]->progress)
@@ -47,7 +48,7 @@ dtl_status transports_open(const struct comm_settings *settings)
             return status;
         log_line(LOG_DEBUG, "the %s transport is %s", transport->name,
                  can->is_usable ? "open" : "of no use here");
-        if (can->report.pinning[0])
+        if (!network_report.pinning[0])
             network_report = can->report;
         any_pins |= can->pins;
         if (can->is_usable)
