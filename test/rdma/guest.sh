@@ -6,9 +6,6 @@ source test/guest/scenario.sh
 export MPIR_CVAR_CH4_NETMOD=ofi FI_PROVIDER='verbs;ofi_rxm' FI_VERBS_IFACE=wire
 # With its default queues, libfabric would pin and clear far more than these small jobs need.
 export FI_UNIVERSE_SIZE=8 FI_OFI_RXM_MSG_RX_SIZE=32 FI_OFI_RXM_MSG_TX_SIZE=32
-# MPICH 5.0.2 loads UCX 1.22 too, whose hooks hide brk from libfabric 2.6's registration cache.
-# Plain MPI_Send then sends stale bytes from memory that malloc has given back and taken again.
-export UCX_MEM_EVENTS=no
 # Bound, the main threads of all ranks would share the first processor.
 unset OMP_PLACES OMP_PROC_BIND
 
@@ -33,7 +30,7 @@ run_in() { # LAYOUT COMMAND...
 # that, since the three ranks of the mixed layout wait for each other's turns on two processors.
 left_out() {
     {
-        echo '^test/(unit|script)/|:(solo|node|crowd|windows|relay)$'
+        echo '^test/(unit|script)/|:(solo|node|crowd|windows|windowless)$'
         grep -lE 'layouts:.* nodes' test/{integration,shmem}/*.c | sed 's/$/:mixed/'
         awk '/^[^#]/ { print $1 }' test/rdma/left-out.txt
     } | paste -sd '|'

@@ -29,8 +29,7 @@ static bool is_mpich_on_libfabric(void)
                              : library_is("ch4:ofi");
 }
 
-/* libfabric reads its settings as MPI starts, which may be before DTL does. The user's own stand.
- */
+/* libfabric reads its settings as MPI starts, maybe before DTL does. The user's own stand. */
 __attribute__((constructor)) static void configure_libfabric(void)
 {
     if (!dlsym(RTLD_DEFAULT, "fi_version"))
