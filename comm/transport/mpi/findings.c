@@ -1,5 +1,6 @@
 #include "comm/transport/mpi/findings.h"
 
+#include "comm/transport/mpi/workarounds.h"
 #include <stdio.h>
 
 static struct findings found;
@@ -47,6 +48,8 @@ void findings_conclude(const struct comm_settings *settings, struct capabilities
     if (settings->pinning != PINNING_AUTO)
         found.pins = settings->pinning == PINNING_ON;
     can->pins = found.pins;
+    if (found.pins)
+        workarounds_guard_registration_cache();
     can->atomics =
         settings->atomics == ATOMICS_BY_OWNER || owners_do_better() ? NO_ATOMICS : NETWORK_ATOMICS;
 

@@ -4,6 +4,7 @@
 #include "comm/node/node.h"
 
 #include <dlfcn.h>
+#include <malloc.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -29,16 +30,24 @@ static bool is_mpich_on_libfabric(void)
                              : library_is("ch4:ofi");
 }
 
-/* libfabric reads its settings as MPI starts, maybe before DTL does. The user's own stand. */
+/*
+ * Over TCP libfabric stops reading a connection with 64 unmatched messages, as payloads may be. It
+ * reads its settings as MPI starts, maybe before DTL does. The user's own stand.
+ */
 __attribute__((constructor)) static void configure_libfabric(void)
 {
-    if (!dlsym(RTLD_DEFAULT, "fi_version"))
-        return;
-    /* Over TCP it stops reading a connection with 64 unmatched messages, as payloads may be. */
-    setenv("FI_TCP_MAX_SAVED", "16384", 0);
-    /* Beside UCX's memory hooks, its own miss a shrinking brk, and it then sends stale pages. */
-    if (dlsym(RTLD_DEFAULT, "ucm_set_event_handler"))
-        setenv("FI_MR_CACHE_MONITOR", "userfaultfd", 0);
+    if (dlsym(RTLD_DEFAULT, "fi_version"))
+        setenv("FI_TCP_MAX_SAVED", "16384", 0);
+}
+
+/*
+ * Beside UCX's memory hooks, libfabric's miss a shrinking brk, and its cache then sends stale
+ * pages. Its userfaultfd monitor is no cure: that can hang in MPI_Finalize.
+ */
+void workarounds_guard_registration_cache(void)
+{
+    if (is_mpich_on_libfabric() && dlsym(RTLD_DEFAULT, "ucm_set_event_handler"))
+        mallopt(M_TRIM_THRESHOLD, -1);
 }
 
 dtl_status workarounds_check_first_window(void)

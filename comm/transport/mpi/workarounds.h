@@ -39,6 +39,9 @@ MUST_CHECK dtl_status workarounds_find(MPI_Win window);
 /* What that has found. */
 const struct workarounds *workarounds(void);
 
+/* For a network that pins. */
+void workarounds_guard_registration_cache(void);
+
 /* Whether a dynamic window can have `count` attachments. Open MPI's hangs after refusing one. */
 MUST_CHECK dtl_status workarounds_check_attachments(size_t count);
 
