@@ -67,7 +67,9 @@ dtl_status comm_start(MPI_Comm comm, const struct comm_settings *settings)
 dtl_status comm_quiesce(void)
 {
     mpi_call_require(flush_rank(FLUSH_EVERY_RANK));
-    /* After a timeout there can be no agreement, and am_drain alone brings the ranks together.
+    /*
+     * After a timeout there can be no agreement, and am_drain alone brings the ranks
+     * together.
      */
     dtl_status status = agree(team_world(), OPERATION_FINALIZE, DTL_OK);
     if (status == DTL_ERR_MISMATCH)

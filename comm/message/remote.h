@@ -19,7 +19,9 @@ void remote_note_taken(int rank);
 
 void remote_accept(int sender, const void *frame);
 
-/* The last active message to each rank. Once the outbox is empty, all before it have been acted on.
+/*
+ * The last active message to each rank. Once the outbox is empty, all before it have been
+ * acted on.
  */
 void remote_say_farewell(void);
 

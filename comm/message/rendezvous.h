@@ -17,7 +17,9 @@ void rendezvous_stop(void);
 /* Follows outbox_reserve and outbox_take_tag, and takes over the buffer and the tag. */
 MUST_CHECK dtl_status rendezvous_offer(int rank, int tag, struct buffer *buffer, size_t bytes);
 
-/* Starts or continues the pull. Once it has `arrived`, the payload is in unexpected->pull.buffer.
+/*
+ * Starts or continues the pull. Once it has `arrived`, the payload is in
+ * unexpected->pull.buffer.
  */
 MUST_CHECK dtl_status rendezvous_pull(struct unexpected_message *unexpected, bool *arrived);
 

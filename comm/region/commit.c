@@ -84,7 +84,9 @@ static dtl_status allgather_entries(const struct team *team, uint32_t id)
     return status;
 }
 
-/* Returns once every member's entry is live, and known to the other nodes where that can be done.
+/*
+ * Returns once every member's entry is live, and known to the other nodes where that can
+ * be done.
  */
 static dtl_status announce(struct team *team, dtl_status own, uint32_t id)
 {

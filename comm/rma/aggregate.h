@@ -35,7 +35,9 @@ MUST_CHECK dtl_status aggregate_start(enum direction direction, size_t count, si
 /* The piece has been checked, and is not empty. */
 MUST_CHECK dtl_status aggregate_add(struct aggregate *aggregate, dtl_piece piece);
 
-/* Moves what is queued, unless `status` is a failure, and frees `bulk`. Local memory is free again.
+/*
+ * Moves what is queued, unless `status` is a failure, and frees `bulk`. Local memory is
+ * free again.
  */
 MUST_CHECK dtl_status aggregate_finish(struct aggregate *aggregate, dtl_status status);
 

@@ -16,7 +16,9 @@ MUST_CHECK static inline dtl_status flush_rank(int rank)
 /* Orders the puts that are in flight before any later one. */
 MUST_CHECK dtl_status fence_transports(void);
 
-/* As flush_rank, for a call whose buffers the network is still using, and which so cannot give up.
+/*
+ * As flush_rank, for a call whose buffers the network is still using, and which so cannot
+ * give up.
  */
 MUST_CHECK dtl_status flush_before_return(int rank);
 

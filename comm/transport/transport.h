@@ -21,7 +21,9 @@ struct capabilities {
     bool is_usable;
     bool needs_key; /* it reaches only what it has registered */
     bool pins;      /* what it registers */
-    /* The processor's atomics and a network's lose each other's updates, so a region has one kind.
+    /*
+     * The processor's atomics and a network's lose each other's updates, so a region has
+     * one kind.
      */
     enum { NO_ATOMICS, CPU_ATOMICS, NETWORK_ATOMICS } atomics;
     struct network_report report;
@@ -56,7 +58,9 @@ struct transport {
                          void *old);
     dtl_status (*compare_swap)(const struct target *at, dtl_type type, const void *expected,
                                const void *desired, void *old);
-    /* Not for mapped targets. `move`, optional, puts `from` or else gets `to`. Busy until a flush.
+    /*
+     * Not for mapped targets. `move`, optional, puts `from` or else gets `to`. Busy until
+     * a flush.
      */
     dtl_status (*move)(const struct target *target, struct extents extents, const void *from,
                        void *to);

@@ -1,4 +1,6 @@
-/* The same first touch as in programs/first_touch.c, on MPI_Win_allocate's memory and without DTL.
+/*
+ * The same first touch as in programs/first_touch.c, on MPI_Win_allocate's memory and
+ * without DTL.
  */
 #include "test/guest/probe.h"
 

@@ -28,7 +28,9 @@ static inline int finish_ring(void)
     return test_finish();
 }
 
-/* Out of line, a check is no branch for the analyser to follow through every type's copy of a test.
+/*
+ * Out of line, a check is no branch for the analyser to follow through every type's copy
+ * of a test.
  */
 #define EXPECT(condition) check_equal(__FILE__, __LINE__, #condition, !!(condition), 1)
 

@@ -69,7 +69,9 @@ struct outcome pass_in_child(void (*body)(void));
 
 size_t occurrences(const char *text, const char *words);
 
-/* From now on a system call fails with `error`; if `argument` is not -1, only when that is `value`.
+/*
+ * From now on a system call fails with `error`; if `argument` is not -1, only when that is
+ * `value`.
  */
 void refuse_system_call(int number, int argument, uint32_t value, int error);
 

@@ -1,4 +1,6 @@
-/* An error's line has been read when its call returns, so an MPI_Abort that follows loses nothing.
+/*
+ * An error's line has been read when its call returns, so an MPI_Abort that follows loses
+ * nothing.
  */
 #include "test/support/allocator_test.h"
 #include "util/backoff.h"

@@ -10,7 +10,9 @@ void json_end_object(void);
 void json_begin_array(const char *key);
 void json_end_array(void);
 
-/* NULL gives null. The output is ASCII: any other byte is escaped as the code point of its value.
+/*
+ * NULL gives null. The output is ASCII: any other byte is escaped as the code point of its
+ * value.
  */
 void json_string(const char *key, const char *value);
 

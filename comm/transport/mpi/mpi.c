@@ -16,7 +16,9 @@
 
 extern const struct transport mpi_transport;
 
-/* A key is a kind of window and a number: of a shared window, or the log of the owner's page size.
+/*
+ * A key is a kind of window and a number: of a shared window, or the log of the owner's
+ * page size.
  */
 enum key_kind { KEY_SEGMENTS, KEY_PROGRAM, KEY_OWN, KEY_SHARED, KEY_KINDS };
 

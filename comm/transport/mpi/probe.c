@@ -172,7 +172,9 @@ static bool is_resident(char *page)
     return mincore(page, 1, &state) != 0 || state & 1; /* in doubt, pinning is the safe answer */
 }
 
-/* The scratch memory, in pages. Each kind of window gets one of trials and one that is untouched.
+/*
+ * The scratch memory, in pages. Each kind of window gets one of trials and one that is
+ * untouched.
  */
 enum { ATTACHED_PAGE = 0, CREATED_PAGE = 2, SCRATCH_PAGES = 4 };
 

@@ -1,4 +1,6 @@
-/* A version says little about an MPI, so DTL tries at start whether it pins and its atomics work.
+/*
+ * A version says little about an MPI, so DTL tries at start whether it pins and its
+ * atomics work.
  */
 #ifndef COMM_TRANSPORT_MPI_PROBE_H
 #define COMM_TRANSPORT_MPI_PROBE_H

@@ -18,7 +18,9 @@ void windows_stop(void);
 struct window *window_for_segments(void);
 struct window *window_for_registrations(void);
 
-/* Takes one of DTL_MAX_WINDOWS, to be passed to window_create or given back. NULL if none is left.
+/*
+ * Takes one of DTL_MAX_WINDOWS, to be passed to window_create or given back. NULL if none
+ * is left.
  */
 struct window *window_reserve(const struct team *team);
 /* The same for a window of the world that DTL itself needs, whatever DTL_MAX_WINDOWS says. */

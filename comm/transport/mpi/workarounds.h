@@ -30,7 +30,9 @@ struct workarounds {
     enum attach_limit attach_limit;
 };
 
-/* Fails, alike on all ranks, where even the window that workarounds_find needs could be confused.
+/*
+ * Fails, alike on all ranks, where even the window that workarounds_find needs could be
+ * confused.
  */
 MUST_CHECK dtl_status workarounds_check_first_window(void);
 

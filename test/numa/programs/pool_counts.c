@@ -1,4 +1,6 @@
-/* A free gives the pool back its pages and its reservations, however much of the array was touched.
+/*
+ * A free gives the pool back its pages and its reservations, however much of the array was
+ * touched.
  */
 #include "test/guest/probe.h"
 #include "test/support/check.h"
