@@ -3,6 +3,7 @@
 # shellcheck source=test/support/job_output.sh
 source test/support/job_output.sh
 program=$BUILD/test/programs/shmem_in_session
+export ASAN_OPTIONS=${ASAN_OPTIONS:-}:detect_leaks=0 # these jobs are cut short
 
 for layout in node nodes; do
     status=0
