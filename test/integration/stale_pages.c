@@ -1,7 +1,8 @@
 /*
  * On a model of a registration cache that watches only munmap, no transfer reads pages that their
  * owner has given back, whether that is this rank or a neighbour.
- * UCX would patch this munmap, so its hooks are off.
+ * UCX would patch this munmap, so its hooks are off. A network that pins is tested with its own
+ * cache instead.
  *
  * layouts: mixed
  * env: UCX_MEM_EVENTS=no
@@ -35,7 +36,7 @@ EXPORTED __attribute__((no_sanitize("address", "thread"))) int munmap(void *addr
 
 static const void *through_cache(const void *buffer, int count)
 {
-    if (count != BYTES)
+    if (count != BYTES || dtl_registration_pins())
         return buffer;
     for (size_t i = 0; i < line_count; i++)
         if (lines[i].start == buffer)

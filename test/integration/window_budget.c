@@ -34,7 +34,8 @@ static dtl_array *commit(size_t bytes, int gets_window)
 int main(void)
 {
     test_start();
-    commit(SMALL_ARRAY, 0);
+    if (!dtl_registration_pins()) /* or it would get the window that small arrays share */
+        commit(SMALL_ARRAY, 0);
     dtl_array *first = commit(LARGE_ARRAY, 1);
     commit(LARGE_ARRAY, 1);
     dtl_array *beyond = commit(LARGE_ARRAY, 0);

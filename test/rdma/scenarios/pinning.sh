@@ -53,3 +53,5 @@ children_work_on_an_old_kernel() {
     FI_MR_CACHE_MAX_COUNT=0 children_work old-kernel
 }
 scenario shmem-children-on-an-old-kernel children_work_on_an_old_kernel
+
+scenario malloc-buffers-are-never-stale run_in nodes malloc_buffers
