@@ -15,11 +15,16 @@ static bool starts_with(const char *text, const char *start)
     return strncmp(text, start, strlen(start)) == 0;
 }
 
+static void read_version(char *version)
+{
+    int length;
+    INSIST(CALL_MPI(MPI_Get_library_version, version, &length), "the MPI library is unknown");
+}
+
 static bool library_is(const char *words)
 {
     char version[MPI_MAX_LIBRARY_VERSION_STRING] = "";
-    int length;
-    INSIST(CALL_MPI(MPI_Get_library_version, version, &length), "the MPI library is unknown");
+    read_version(version);
     return strstr(version, words);
 }
 
@@ -28,6 +33,15 @@ static bool is_mpich_on_libfabric(void)
     const char *module = getenv("MPIR_CVAR_CH4_NETMOD"); /* a build may have UCX as well */
     return module && *module ? library_is("MPICH") && strcasecmp(module, "ofi") == 0
                              : library_is("ch4:ofi");
+}
+
+static bool is_mpich_5_on_ucx(void)
+{
+    static const char name[] = "MPICH Version:";
+    char version[MPI_MAX_LIBRARY_VERSION_STRING] = "";
+    read_version(version);
+    return starts_with(version, name) && strtol(version + strlen(name), NULL, 10) == 5 &&
+           strstr(version, "ch4:ucx") && !is_mpich_on_libfabric();
 }
 
 /*
@@ -78,7 +92,7 @@ dtl_status workarounds_find(MPI_Win window)
         .crashes_on_own_swap = is_rdma && is_open_mpi_4 && node_ranks_on_machine() == world_size(),
         .confuses_teams = is_rdma && is_open_mpi_4,
         .lacks_copies = is_rdma && !node_can_copy_from_processes(),
-        .creates_one_at_a_time = library_is("Open MPI v5."),
+        .creates_one_at_a_time = library_is("Open MPI v5.") || is_mpich_5_on_ucx(),
         .mixes_atomics = is_mpich_on_libfabric(),
         .attach_limit = is_rdma                           ? ATTACH_LIMIT_OF_RDMA
                         : starts_with(name, "ucx window") ? ATTACH_LIMIT_OF_UCX

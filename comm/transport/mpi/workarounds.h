@@ -19,7 +19,7 @@ struct workarounds {
     bool confuses_teams;
     /* Where process_vm_readv is refused, that component hangs or crashes, in 5.0 too. */
     bool lacks_copies;
-    /* Open MPI 5.0 can crash when two threads create windows at once. */
+    /* Open MPI 5.0, and MPICH 5.0 on UCX, can crash when two threads create windows at once. */
     bool creates_one_at_a_time;
     /*
      * Where each node has one rank, MPICH on libfabric gives an accumulate of one word to the
